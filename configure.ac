@@ -1,0 +1,40 @@
+AC_PREREQ([2.69])
+AC_INIT([orted], [0.1.0])
+AC_CONFIG_SRCDIR([opal/dss/dss.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([foreign subdir-objects -Wall -Wno-portability tar-ustar])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AR
+AC_PROG_RANLIB
+PKG_PROG_PKG_CONFIG
+AS_IF([test -z "$PKG_CONFIG"], [AC_MSG_ERROR([pkg-config is missing; install the package pkg-config])])
+
+dnl ORTED_NEED(variable, pkg-config module, Debian package, Fedora package)
+AC_DEFUN([ORTED_NEED], [PKG_CHECK_MODULES([$1], [$2], [],
+    [AC_MSG_ERROR([$2 was not found; install the package $3 (Debian, Ubuntu) or $4 (Fedora, RHEL)])])])
+
+ORTED_NEED([LIBEVENT], [libevent_core >= 2.1], [libevent-dev], [libevent-devel])
+ORTED_NEED([HWLOC], [hwloc >= 2.1], [libhwloc-dev], [hwloc-devel])
+ORTED_NEED([ZLIB], [zlib], [zlib1g-dev], [zlib-devel])
+ORTED_NEED([PMIX], [pmix >= 4.2.2], [libpmix-dev], [pmix-devel])
+ORTED_NEED([OPENSSL], [openssl >= 1.1.1], [libssl-dev], [openssl-devel])
+AC_CHECK_HEADER([uthash.h], [],
+    [AC_MSG_ERROR([uthash.h was not found; install the package uthash-dev (Debian, Ubuntu) or uthash-devel (Fedora, RHEL)])])
+
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
+AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+WARNING_CFLAGS="-Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla -Wpointer-arith"
+WARNING_CFLAGS="$WARNING_CFLAGS -Wstrict-prototypes -Wmissing-prototypes -Wno-unused-parameter"
+AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
+AC_SUBST([WARNING_CFLAGS])
+
+dnl Warnings in the libraries' own headers and macros are not ours to fix.
+PMIX_CFLAGS=`echo "$PMIX_CFLAGS" | sed 's/-I/-isystem /g'`
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

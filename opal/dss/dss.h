@@ -1,0 +1,77 @@
+/* Typed buffers: the form in which every message travels.
+ *
+ * Values are packed big-endian, and native-width types as 64 bits, so any two hosts agree.
+ * A compact buffer holds only the values. A described one also holds each value's type, so that
+ * a wrong type is caught at unpacking, and the buffer can be printed without knowing its layout.
+ *
+ * Unpacking trusts nothing. A truncated or corrupt buffer gives an error, leaves the cursor and
+ * the destination holding nothing to free, and never allocates more than a small multiple of
+ * the bytes that are really there. Unpacked and copied values own their memory. */
+#ifndef OPAL_DSS_DSS_H
+#define OPAL_DSS_DSS_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include "opal/dss/types.h"
+#include "opal/util/error.h"
+
+/* All zero is an empty compact buffer. */
+struct dss_buffer {
+    uint8_t *data;
+    size_t size;
+    size_t capacity; /* 0 when `data` is borrowed */
+    size_t cursor;   /* where unpacking goes on */
+    bool described;
+};
+
+/* A buffer for unpacking that borrows `data`. */
+struct dss_buffer dss_view(const void *data, size_t size, bool described);
+void dss_buffer_clear(struct dss_buffer *buffer);
+
+/* A record is a C struct described by a table of its fields. That one table is its encoder,
+ * decoder, copier, comparer, printer and destructor. */
+struct dss_record;
+
+struct dss_field {
+    const char *name;
+    dss_type type;
+    const struct dss_record *record; /* instead of `type`, for a nested struct */
+    size_t offset;
+    bool is_array; /* then the member is a pointer, with a size_t count at `count_offset` */
+    size_t count_offset;
+};
+
+struct dss_record {
+    const char *name;
+    size_t size;
+    const struct dss_field *fields;
+    size_t field_count;
+};
+
+/* Rows of a field table. An unpacked or copied array has one more, zeroed, element after its
+ * end, so an array of strings can serve as an argv. */
+#define DSS_FIELD(owner, member, type) {#member, type, NULL, offsetof(owner, member), false, 0}
+#define DSS_ARRAY(owner, member, count, type) \
+    {#member, type, NULL, offsetof(owner, member), true, offsetof(owner, count)}
+#define DSS_NESTED(owner, member, record) {#member, 0, &(record), offsetof(owner, member), false, 0}
+#define DSS_NESTED_ARRAY(owner, member, count, record) \
+    {#member, 0, &(record), offsetof(owner, member), true, offsetof(owner, count)}
+
+/* An initializer: `const struct dss_record r = DSS_RECORD(struct point, DSS_FIELD(...), ...);` */
+#define DSS_RECORD(owner, ...)                                     \
+    {#owner, sizeof(owner), (const struct dss_field[]){__VA_ARGS__}, \
+     sizeof((const struct dss_field[]){__VA_ARGS__}) / sizeof(struct dss_field)}
+
+void dss_pack_record(struct dss_buffer *buffer, const struct dss_record *record, const void *value);
+bool dss_unpack_record(struct dss_buffer *buffer, const struct dss_record *record, void *value,
+                       struct error *err);
+void dss_copy_record(const struct dss_record *record, void *to, const void *from);
+int dss_compare_record(const struct dss_record *record, const void *a, const void *b);
+void dss_print_record(FILE *out, const struct dss_record *record, const void *value);
+
+/* Frees what the value owns, and zeroes it. */
+void dss_free_record(const struct dss_record *record, void *value);
+
+#endif
