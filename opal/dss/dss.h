@@ -43,8 +43,7 @@ void dss_buffer_clear(struct dss_buffer *buffer);
 void dss_print_buffer(FILE *out, const struct dss_buffer *buffer);
 
 /* `value` points to the C type that types.h gives for `type`: a `char **` for a string. What is
- * packed may not lie in `buffer` itself. A destination's old contents are overwritten, not freed.
- */
+ * packed may not lie in `buffer` itself. What a destination held before is not freed. */
 void dss_pack(struct dss_buffer *buffer, dss_type type, const void *value);
 bool dss_unpack(struct dss_buffer *buffer, dss_type type, void *value, struct error *err);
 void dss_copy(dss_type type, void *to, const void *from);

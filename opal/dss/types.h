@@ -1,5 +1,4 @@
-/* The built-in data types, each with the C type that holds it. All zero is a valid value of each.
- */
+/* The built-in data types, each with the C type that holds it. All zero is valid for each. */
 #ifndef OPAL_DSS_TYPES_H
 #define OPAL_DSS_TYPES_H
 
