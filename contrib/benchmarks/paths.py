@@ -1,0 +1,14 @@
+"""Where the harness finds its sources and the peers, and where it builds."""
+
+import os
+from pathlib import Path
+
+SOURCES = Path(__file__).resolve().parent
+CHECKOUT = SOURCES.parent.parent
+BUILD = CHECKOUT / "build" / "bench"
+DEFAULT_PRUN = CHECKOUT / "build" / "install" / "bin" / "prun"
+LOCAL_SSH = SOURCES / "local-ssh"
+
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "orted"
+OPENMPI5 = CACHE / "openmpi5"
+MPICH5 = CACHE / "mpich5"

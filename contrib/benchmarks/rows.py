@@ -1,0 +1,101 @@
+"""What is measured. A new measurement is a new row; the product takes part in all of them."""
+
+from dataclasses import dataclass, replace
+
+from .goals import Completes, Faster, Goal, Under
+from .launchers import FLOOR, HYDRA4, HYDRA5, ORTE, PRRTE, Nodes
+from .programs import ALLREDUCE_MPICH4, ALLREDUCE_MPICH5, ALLREDUCE_OMPI4, ALLREDUCE_OMPI5
+from .workloads import (Allreduce, Fence, IdleMemory, Scale, StalledMemory, Start, Stdin, Stdout,
+                        Wireup, Workload)
+
+MB = 1_000_000
+HYDRAS = (HYDRA4, HYDRA5)
+PMIX_PEERS = (ORTE, PRRTE)
+PEERS = PMIX_PEERS + HYDRAS
+
+# The variables through which the product tells an MPI library what not to probe.
+HINTS = ("OMPI_MCA_mtl", "OMPI_MCA_btl", "OMPI_MCA_pml", "OMPI_MCA_osc")
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    title: str
+    workload: Workload
+    rivals: tuple[str, ...] = ()
+    goals: tuple[Goal, ...] = ()
+    hinted: bool = False  # whether the rivals get the product's HINTS
+    limit: float = 15  # seconds for one run
+
+
+MPI = (
+    Row("ompi4-2", "Open MPI 4, 2 ranks",
+        Allreduce(2, ALLREDUCE_OMPI4), (ORTE,), (Faster(10, ORTE),)),
+    Row("ompi4-16", "Open MPI 4, 16 ranks",
+        Allreduce(16, ALLREDUCE_OMPI4), (ORTE,), (Faster(4, ORTE),)),
+    Row("ompi5-2", "Open MPI 5, 2 ranks",
+        Allreduce(2, ALLREDUCE_OMPI5), (PRRTE,), (Faster(3, PRRTE),)),
+    Row("ompi5-16", "Open MPI 5, 16 ranks",
+        Allreduce(16, ALLREDUCE_OMPI5), (PRRTE,)),
+    Row("mpich4-2", "MPICH 4, 2 ranks",
+        Allreduce(2, ALLREDUCE_MPICH4), (HYDRA4,), (Faster(1, HYDRA4), Faster(2, HYDRA4))),
+    Row("mpich4-16", "MPICH 4, 16 ranks",
+        Allreduce(16, ALLREDUCE_MPICH4), (HYDRA4,), (Faster(1, HYDRA4), Faster(2, HYDRA4))),
+    Row("mpich5-2", "MPICH 5, 2 ranks",
+        Allreduce(2, ALLREDUCE_MPICH5), (HYDRA5,)),
+)
+
+MPI_HINTED = tuple(
+    replace(row, name=f"hinted-{row.name}", title=f"{row.title}, same hints", goals=(), hinted=True)
+    for row in MPI)
+
+ONE_NODE = (
+    Row("true-2", "/bin/true, 2 ranks",
+        Start(2), (*PEERS, FLOOR), (Faster(5, PRRTE), Faster(1.2, HYDRA5))),
+    # Without ORTE, which hangs on most runs of this size.
+    Row("true-256", "/bin/true, 256 ranks",
+        Start(256), (PRRTE, *HYDRAS, FLOOR), (Faster(1.5, *HYDRAS),), limit=8),
+    Row("pmix-64", "PMIx put, fence, get; 64 ranks",
+        Wireup(64), PMIX_PEERS, (Faster(1.8, PRRTE),)),
+    Row("stdout", "256 MB of lines from 4 ranks",
+        Stdout(4, 256 * MB), (*PEERS, FLOOR), (Faster(1, *HYDRAS),), limit=40),
+    Row("stdout-tagged", "256 MB of lines from 4 ranks, tagged",
+        Stdout(4, 256 * MB, tagged=True), PEERS, (Faster(5, ORTE),), limit=40),
+)
+
+MEMORY = (
+    Row("memory-idle", "16 idle ranks",
+        IdleMemory(16), PEERS, (Under(6),)),
+    Row("memory-stalled", "128 MB from 16 ranks to a stalled reader",
+        StalledMemory(16, 128 * MB), PEERS, (Under(32),)),
+)
+
+MANY_NODES = (
+    Row("nodes-true", "/bin/true, 64 nodes",
+        Start(64, Nodes.SSH), (*PEERS, FLOOR), (Faster(8, ORTE), Faster(1, *HYDRAS))),
+    Row("nodes-pmix", "PMIx put, fence, get; 64 nodes",
+        Wireup(64, Nodes.SSH), PMIX_PEERS, (Faster(4, PRRTE),)),
+    Row("nodes-fence", "An empty fence, 16 nodes",
+        Fence(16, Nodes.SSH), PMIX_PEERS, (Faster(2, PRRTE),)),
+    Row("nodes-fence-1k", "A fence with 1 KB a rank, 16 nodes",
+        Fence(16, Nodes.SSH, bytes_per_rank=1024), PMIX_PEERS, (Faster(2, PRRTE),)),
+    Row("nodes-stdout", "64 MB of lines from 4 nodes",
+        Stdout(4, 64 * MB, Nodes.SSH), PEERS, (Faster(1, *PEERS),)),
+    Row("nodes-stdin", "64 MB to a remote rank",
+        Stdin(64 * MB), PEERS, (Faster(1, *PEERS),)),
+)
+
+SCALE = (
+    Row("scale-64", "64 nodes", Scale(64)),
+    Row("scale-256", "256 nodes", Scale(256), limit=60),
+    Row("scale-1024", "1,024 nodes", Scale(1024), goals=(Completes(),), limit=120),
+)
+
+SECTIONS = {
+    "MPI: init, allreduce, finalize": MPI,
+    "MPI, with the peers given the product's hints": MPI_HINTED,
+    "One node": ONE_NODE,
+    "Memory of the runtime's own processes": MEMORY,
+    "Many nodes, with a local script in place of ssh": MANY_NODES,
+    "Scale: PMIx put, fence, get on simulated nodes": SCALE,
+}
