@@ -72,7 +72,7 @@ MEMORY = (
 
 MANY_NODES = (
     Row("nodes-true", "/bin/true, 64 nodes",
-        Start(64, Nodes.SSH), (*PEERS, FLOOR), (Faster(8, ORTE), Faster(1, *HYDRAS))),
+        Start(64, Nodes.SSH), (*PEERS, FLOOR), (Faster(8, ORTE), Faster(1, *HYDRAS)), limit=10),
     Row("nodes-pmix", "PMIx put, fence, get; 64 nodes",
         Wireup(64, Nodes.SSH), PMIX_PEERS, (Faster(4, PRRTE),)),
     Row("nodes-fence", "An empty fence, 16 nodes",

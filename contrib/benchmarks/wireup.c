@@ -114,6 +114,8 @@ int main(int argc, char **argv)
     if (argc == 3)
         time_fences((unsigned)atoi(argv[1]), (size_t)atoi(argv[2]), right);
     rank_report(self.rank, size, sum);
+    /* As in MPI_Finalize. Under PRRTE, a get from a rank that has left never returns. */
+    fence(false);
     require(PMIx_Finalize(NULL, 0), "finalize");
     return 0;
 }
