@@ -1,0 +1,128 @@
+#include "opal/proc/reap.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <uthash.h>
+
+#include "opal/event/loop.h"
+#include "opal/util/alloc.h"
+
+/* A process that is stuck in the kernel, or runs as another user, cannot be killed. */
+#define KILL_PATIENCE 5.0
+
+struct child {
+    pid_t pid;
+    reap_fn *fn;
+    void *arg;
+    UT_hash_handle hh;
+};
+
+static struct child *children;
+
+void reap_watch(pid_t pid, reap_fn *fn, void *arg)
+{
+    struct child *child = xmalloc(sizeof *child);
+    *child = (struct child){.pid = pid, .fn = fn, .arg = arg};
+    HASH_ADD_INT(children, pid, child);
+}
+
+/* Returns a child without a function if it was not watched. */
+static struct child take_child(pid_t pid)
+{
+    struct child *child;
+    HASH_FIND_INT(children, &pid, child);
+    if (!child)
+        return (struct child){0};
+    HASH_DEL(children, child);
+    struct child copy = *child;
+    free(child);
+    return copy;
+}
+
+void reap_forget(pid_t pid)
+{
+    take_child(pid);
+}
+
+void reap_children(void)
+{
+    int status;
+    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+        struct child child = take_child(pid);
+        if (child.fn)
+            child.fn(child.arg, status);
+    }
+}
+
+void reap_list_children(struct idset *pids)
+{
+    siginfo_t info;
+    if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) < 0)
+        return;
+    FILE *file = fopen("/proc/thread-self/children", "re");
+    if (!file)
+        return;
+    for (char word[16]; fscanf(file, "%15s", word) == 1;)
+        idset_add(pids, (uint32_t)strtoul(word, NULL, 10));
+    fclose(file);
+}
+
+/* Returns whether there was any child to kill or to collect. */
+static bool kill_children(const struct idset *spared)
+{
+    struct idset pids = {0};
+    bool found = false;
+    reap_list_children(&pids);
+    IDSET_FOREACH (&pids, pid) {
+        if (idset_has(spared, pid))
+            continue;
+        /* This also proves that it is our child, should /proc show another pid namespace. */
+        pid_t collected = waitpid((pid_t)pid, NULL, WNOHANG);
+        if (collected > 0 || (collected == 0 && kill((pid_t)pid, SIGKILL) == 0))
+            found = true;
+    }
+    idset_clear(&pids);
+    return found;
+}
+
+/* Each death hands us the next generation. */
+bool reap_kill_descendants(const struct idset *spared)
+{
+    bool found = false;
+    for (double end = loop_now() + KILL_PATIENCE; kill_children(spared) && loop_now() < end;) {
+        found = true;
+        usleep(200);
+    }
+    return found;
+}
+
+int status_to_code(int status)
+{
+    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+struct status_text signal_name(int signal)
+{
+    struct status_text name;
+    const char *short_name = sigabbrev_np(signal);
+    if (short_name)
+        snprintf(name.text, sizeof name.text, "SIG%s", short_name);
+    else
+        snprintf(name.text, sizeof name.text, "signal %d", signal);
+    return name;
+}
+
+struct status_text status_describe(int status)
+{
+    struct status_text words;
+    if (WIFSIGNALED(status))
+        snprintf(words.text, sizeof words.text, "was killed by %.20s",
+                 signal_name(WTERMSIG(status)).text);
+    else
+        snprintf(words.text, sizeof words.text, "exited with %d", WEXITSTATUS(status));
+    return words;
+}

@@ -1,0 +1,138 @@
+#include "opal/topo/topo.h"
+
+#include <dirent.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
+
+#define MAX_CPUS 8192
+
+uint32_t topo_allowed_cpus(void)
+{
+    cpu_set_t cpus[MAX_CPUS / CPU_SETSIZE];
+    if (sched_getaffinity(0, sizeof cpus, cpus) < 0)
+        return 1;
+    return (uint32_t)CPU_COUNT_S(sizeof cpus, cpus);
+}
+
+/* hwloc's plugins and its x86 back end cost five times the rest, and add nothing that we use.
+ * It offers no call that keeps plugins from loading. */
+static hwloc_topology_t create(void)
+{
+    hwloc_topology_t topology = NULL;
+    setenv("HWLOC_PLUGINS_PATH", "", 0);
+    hwloc_topology_init(&topology);
+    hwloc_topology_set_components(must_have(topology), HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST,
+                                  "x86");
+    return topology;
+}
+
+static hwloc_topology_t load(hwloc_topology_t topology, struct error *err)
+{
+    if (hwloc_topology_load(topology) == 0)
+        return topology;
+    error_errno(err, "hwloc cannot load the topology");
+    hwloc_topology_destroy(topology);
+    return NULL;
+}
+
+static void restrict_to_allowed_cpus(hwloc_topology_t topology)
+{
+    hwloc_bitmap_t allowed = must_have(hwloc_bitmap_alloc());
+    if (hwloc_get_cpubind(topology, allowed, HWLOC_CPUBIND_THREAD) == 0 &&
+        !hwloc_bitmap_isincluded(hwloc_topology_get_topology_cpuset(topology), allowed))
+        hwloc_topology_restrict(topology, allowed, 0);
+    hwloc_bitmap_free(allowed);
+}
+
+hwloc_topology_t topo_local(struct error *err)
+{
+    static hwloc_topology_t local;
+    if (!local && (local = load(create(), err)))
+        restrict_to_allowed_cpus(local);
+    return local;
+}
+
+uint32_t topo_cores(hwloc_topology_t topology)
+{
+    int depth = hwloc_get_type_or_below_depth(topology, HWLOC_OBJ_CORE);
+    return hwloc_get_nbobjs_by_depth(topology, depth);
+}
+
+/* Two independent checksums, side by side. */
+static uint64_t sign_bytes(uint64_t signature, const void *data, size_t size)
+{
+    return (uint64_t)crc32_z(signature >> 32, data, size) << 32 |
+           adler32_z(signature & UINT32_MAX, data, size);
+}
+
+static uint64_t sign_object(uint64_t signature, const struct hwloc_obj *object)
+{
+    const unsigned shape[] = {object->type, object->os_index, object->arity, object->memory_arity};
+    signature = sign_bytes(signature, shape, sizeof shape);
+    for (unsigned i = 0; i < object->arity; i++)
+        signature = sign_object(signature, object->children[i]);
+    return signature;
+}
+
+uint64_t topo_signature(hwloc_topology_t topology)
+{
+    return sign_object(1, hwloc_get_root_obj(topology));
+}
+
+char *topo_to_xml(hwloc_topology_t topology)
+{
+    char *buffer = NULL;
+    int size;
+    hwloc_topology_export_xmlbuffer(topology, &buffer, &size, 0);
+    char *xml = xstrdup(must_have(buffer));
+    hwloc_free_xmlbuffer(topology, buffer);
+    return xml;
+}
+
+hwloc_topology_t topo_from_xml(const char *xml, struct error *err)
+{
+    hwloc_topology_t topology = create();
+    if (hwloc_topology_set_xmlbuffer(topology, xml, (int)strlen(xml) + 1) == 0)
+        return load(topology, err);
+    error_set(err, "the topology is not valid XML");
+    hwloc_topology_destroy(topology);
+    return NULL;
+}
+
+bool topo_write_full_xml(const char *path, struct error *err)
+{
+    hwloc_topology_t topology = create();
+    hwloc_topology_set_io_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
+    if (!load(topology, err))
+        return false;
+    bool ok = hwloc_topology_export_xml(topology, path, 0) == 0 ||
+              error_errno(err, "cannot write %s", path);
+    hwloc_topology_destroy(topology);
+    return ok;
+}
+
+static bool has_entries(const char *path)
+{
+    DIR *folder = opendir(path);
+    if (!folder)
+        return false;
+    const struct dirent *entry;
+    while ((entry = readdir(folder)) && entry->d_name[0] == '.')
+        continue;
+    bool found = entry != NULL;
+    closedir(folder);
+    return found;
+}
+
+bool topo_has_fabric(void)
+{
+    /* The first covers InfiniBand, RoCE, Omni-Path, EFA and usNIC; then Slingshot, Aries, BXI. */
+    static const char *const classes[] = {"/sys/class/infiniband", "/dev/infiniband",
+                                          "/sys/class/cxi", "/sys/class/gni", "/sys/class/bxi"};
+    for (size_t i = 0; i < ARRAY_LEN(classes); i++)
+        if (has_entries(classes[i]))
+            return true;
+    return false;
+}

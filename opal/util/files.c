@@ -1,0 +1,89 @@
+#include "opal/util/files.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "opal/util/alloc.h"
+
+char *path_join(const char *folder, const char *path)
+{
+    return *path == '/' ? xstrdup(path) : xasprintf("%s/%s", folder, path);
+}
+
+char *path_of_self(void)
+{
+    char path[PATH_MAX];
+    ssize_t length = readlink("/proc/self/exe", path, sizeof path - 1);
+    path[length < 0 ? 0 : length] = '\0';
+    return xstrdup(path);
+}
+
+char *path_beside_self(const char *relative)
+{
+    char *self = path_of_self();
+    char *path = path_join(dirname(self), relative);
+    free(self);
+    return path;
+}
+
+bool folder_make(const char *path, unsigned mode)
+{
+    int result = mkdir(path, mode);
+    if (result < 0 && errno == ENOENT && strchr(path, '/')) {
+        char *copy = xstrdup(path);
+        if (folder_make(dirname(copy), mode))
+            result = mkdir(path, mode);
+        free(copy);
+    }
+    return result == 0 || errno == EEXIST;
+}
+
+void folder_remove(int parent_fd, const char *name)
+{
+    if (unlinkat(parent_fd, name, AT_REMOVEDIR) == 0)
+        return;
+    int fd = openat(parent_fd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    fchmod(fd, 0700);
+    DIR *folder = must_have(fdopendir(fd));
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        bool is_dots = strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0;
+        if (!is_dots && unlinkat(fd, entry->d_name, 0) < 0)
+            folder_remove(fd, entry->d_name);
+    }
+    closedir(folder);
+    unlinkat(parent_fd, name, AT_REMOVEDIR);
+}
+
+bool fd_write_all(int fd, const void *data, size_t size)
+{
+    const char *next = data;
+    while (size > 0) {
+        ssize_t written = write(fd, next, size);
+        if (written >= 0) {
+            next += written;
+            size -= (size_t)written;
+        } else if (errno == EAGAIN) {
+            poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
+        } else if (errno != EINTR) {
+            return false;
+        }
+    }
+    return true;
+}
+
+void fd_close(int *fd)
+{
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
+}

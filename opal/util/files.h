@@ -1,0 +1,27 @@
+/* Paths, folders and descriptors. The caller frees each returned path. */
+#ifndef OPAL_UTIL_FILES_H
+#define OPAL_UTIL_FILES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* `path` if it is absolute, else `path` inside `folder`. */
+char *path_join(const char *folder, const char *path);
+
+/* The running program, and a path relative to its folder, so that an installed tree can move. */
+char *path_of_self(void);
+char *path_beside_self(const char *relative);
+
+/* Makes the folder and its missing parents. Sets errno on failure. */
+bool folder_make(const char *path, unsigned mode);
+
+/* Removes `name` in the folder `parent_fd`, with all that it holds. Follows no link. */
+void folder_remove(int parent_fd, const char *name);
+
+/* Writes everything, waiting even where someone made `fd` non-blocking. Sets errno on failure. */
+bool fd_write_all(int fd, const void *data, size_t size);
+
+/* Closes `*fd` unless it is -1, and sets it to -1. */
+void fd_close(int *fd);
+
+#endif
