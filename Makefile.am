@@ -1,0 +1,38 @@
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -I$(srcdir)/orted/include \
+	$(LIBEVENT_CFLAGS) $(HWLOC_CFLAGS) $(ZLIB_CFLAGS) $(PMIX_CFLAGS) $(OPENSSL_CFLAGS) \
+	$(CMOCKA_CFLAGS) -DSITE_SETTINGS='"$(sysconfdir)/orted.conf"' \
+	-DDAEMON_FROM_BIN='"$(daemon_from_bin)"'
+AM_CFLAGS = -std=c11 -pthread $(WARNING_CFLAGS)
+AM_LDFLAGS = -Wl,--as-needed
+ARFLAGS = cr
+
+# The tools find the daemon relative to themselves, so an installed tree can move.
+daemon_from_bin := $(shell realpath -ms --relative-to='$(bindir)' '$(pkglibexecdir)/orted')
+
+# The build tree has the layout of an installed one, so bin/prun also runs in place.
+bin_PROGRAMS = bin/prun
+pkglibexec_PROGRAMS = libexec/orted/orted
+plugindir = $(pkglibexecdir)/plugins
+plugin_PROGRAMS = libexec/orted/plugins/oob_tcp.so
+
+# A program takes from this archive only what it calls, so prun needs neither PMIx nor hwloc.
+noinst_LIBRARIES = libcore.a
+include sources.am
+
+bin_prun_SOURCES = $(prun_sources)
+bin_prun_LDADD = libcore.a $(LIBEVENT_LIBS)
+
+# Plugins call into the daemon, so it holds and exports the whole archive.
+libexec_orted_orted_SOURCES = orted/tools/orted.c
+libexec_orted_orted_LDFLAGS = $(AM_LDFLAGS) -Wl,--export-dynamic \
+	-Wl,--whole-archive,libcore.a,--no-whole-archive
+libexec_orted_orted_LDADD = $(core_libs)
+libexec_orted_orted_DEPENDENCIES = libcore.a
+core_libs = $(LIBEVENT_LIBS) $(HWLOC_LIBS) $(ZLIB_LIBS) $(PMIX_LIBS) -ldl
+
+libexec_orted_plugins_oob_tcp_so_SOURCES = $(oob_tcp_sources)
+libexec_orted_plugins_oob_tcp_so_CFLAGS = $(AM_CFLAGS) -fPIC
+libexec_orted_plugins_oob_tcp_so_LDFLAGS = $(AM_LDFLAGS) -shared
+libexec_orted_plugins_oob_tcp_so_LDADD = $(OPENSSL_LIBS)
+
+include test/unit/tests.am

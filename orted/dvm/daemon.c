@@ -1,0 +1,159 @@
+#include "orted/dvm/daemon.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "opal/event/loop.h"
+#include "opal/proc/reap.h"
+#include "opal/proc/spawn.h"
+#include "opal/util/log.h"
+#include "orted/dvm/children.h"
+#include "orted/dvm/node_job.h"
+#include "orted/dvm/root.h"
+#include "orted/dvm/survey.h"
+#include "orted/job/settings.h"
+#include "orted/pmi/host.h"
+
+const char *daemon_name(const struct daemon *daemon, uint32_t id)
+{
+    return daemon->roster.hosts[id].name;
+}
+
+static void on_launch(struct daemon *daemon, struct job_plan *plan)
+{
+    struct msg_status failure = {.job = plan->id, .status = EXIT_RUNTIME};
+    struct error err;
+    struct job *job =
+        job_create(plan, daemon->roster.hosts, daemon->roster.host_count, daemon->tree->self, &err);
+    if (job) {
+        node_job_launch(daemon, job, NULL);
+        return;
+    }
+    failure.text = err.text;
+    tree_send(daemon->tree, ROOT_DAEMON, MSG_FAILED, &failure);
+}
+
+static void on_message(void *arg, const struct envelope *envelope, union message *message)
+{
+    struct daemon *daemon = arg;
+    if (daemon->is_stopping)
+        return;
+    switch (envelope->type) {
+    case MSG_READY:
+        survey_add(daemon->survey, envelope->from, &message->ready);
+        break;
+    case MSG_LISTENING:
+        children_on_listening(daemon->children, &message->contact);
+        break;
+    case MSG_LOST:
+        if (daemon->root && !root_on_lost(daemon->root, &message->lost))
+            break;
+        tree_send_down(daemon->tree, NULL, MSG_LOST, message);
+        node_jobs_on_daemon_lost(daemon, message->lost.daemon);
+        break;
+    case MSG_WAITING:
+    case MSG_FAILED:
+        if (daemon->root)
+            root_on_message(daemon->root, envelope, message);
+        break;
+    case MSG_LAUNCH:
+        on_launch(daemon, &message->launch);
+        break;
+    default:
+        node_jobs_on_message(daemon, envelope, message);
+    }
+}
+
+void daemon_report_lost(struct daemon *daemon, uint32_t id, const char *text)
+{
+    tree_send(daemon->tree, ROOT_DAEMON, MSG_LOST, &(struct msg_lost){id, (char *)text});
+    if (range_has(daemon->tree->children, id) && idset_add(&daemon->lost_children, id)) {
+        tree_detach(daemon->tree, id);
+        node_jobs_on_child_lost(daemon, id);
+    }
+}
+
+static void on_link_lost(void *arg, uint32_t neighbour, const char *reason)
+{
+    struct daemon *daemon = arg;
+    if (neighbour > daemon->tree->self) {
+        children_on_link_lost(daemon->children, neighbour, reason);
+        return;
+    }
+    log_debug("stopping, since the parent has gone: %s", reason);
+    daemon_stop(daemon);
+}
+
+/* A scheduler signals the daemons with the ranks, which must get their grace time. */
+static void on_signal(void *arg, const struct signalfd_siginfo *info)
+{
+    struct daemon *daemon = arg;
+    if (info->ssi_signo == SIGCHLD) {
+        reap_children();
+        return;
+    }
+    struct error why;
+    if (getppid() == daemon->guardian)
+        error_set(&why, "got %s", signal_name((int)info->ssi_signo).text);
+    else
+        error_set(&why, "lost its guardian process");
+    if (daemon->jobs) {
+        node_jobs_fail(daemon, why.text);
+    } else if (!daemon->is_stopping) {
+        log_error("the daemon %s", why.text);
+        daemon->exit_status = EXIT_RUNTIME;
+        daemon_stop(daemon);
+    }
+}
+
+void daemon_init(struct daemon *daemon, const char *folder, pid_t guardian)
+{
+    static const int caught[] = {SIGCHLD, SIGTERM, SIGINT, SIGHUP};
+    *daemon = (struct daemon){.folder = folder, .guardian = guardian};
+    sigset_t signals;
+    sigemptyset(&signals);
+    for (size_t i = 0; i < ARRAY_LEN(caught); i++)
+        sigaddset(&signals, caught[i]);
+    loop_catch_signals(&signals, on_signal, daemon);
+    spawn_raise_file_limit();
+}
+
+void daemon_start(struct daemon *daemon, struct msg_welcome *roster, struct link *parent)
+{
+    static const struct tree_handlers handlers = {on_message, on_link_lost};
+    struct shape shape = {(uint32_t)roster->host_count, roster->fanout};
+    uint32_t self = roster->daemon;
+    daemon->roster = *roster;
+    *roster = (struct msg_welcome){0};
+    daemon->tree = tree_create(shape, self, &handlers, daemon);
+    if (parent)
+        tree_attach(daemon->tree, shape_parent(shape, self), parent,
+                    setting_seconds("link_timeout"));
+    host_configure(daemon_name(daemon, self), daemon->folder);
+    daemon->survey = survey_create(daemon);
+    daemon->children = children_start(daemon);
+}
+
+void daemon_stop(struct daemon *daemon)
+{
+    if (daemon->is_stopping)
+        return;
+    daemon->is_stopping = true;
+    if (daemon->root)
+        root_on_stop(daemon->root);
+    while (daemon->jobs)
+        node_job_destroy(daemon->jobs);
+    if (daemon->children)
+        children_stop(daemon->children);
+    else
+        loop_stop();
+}
+
+void daemon_clear(struct daemon *daemon)
+{
+    children_destroy(daemon->children);
+    survey_destroy(daemon->survey);
+    tree_destroy(daemon->tree);
+    idset_clear(&daemon->lost_children);
+    message_free(MSG_WELCOME, &daemon->roster);
+}

@@ -1,0 +1,65 @@
+#include "orted/dvm/frameworks.h"
+
+#include <stdlib.h>
+
+#include "opal/util/files.h"
+#include "opal/util/log.h"
+#include "orted/job/settings.h"
+
+extern const struct ras_component ras_hostfile_component, ras_slurm_component, ras_pbs_component,
+    ras_lsf_component, ras_gridengine_component, ras_default_hostfile_component,
+    ras_localhost_component;
+extern const struct plm_component plm_ssh_component, plm_slurm_component, plm_local_component;
+extern const struct oob_component oob_channel_component;
+
+static const struct component *const ras_components[] = {
+    &ras_hostfile_component.base,   &ras_slurm_component.base,
+    &ras_pbs_component.base,        &ras_lsf_component.base,
+    &ras_gridengine_component.base, &ras_default_hostfile_component.base,
+    &ras_localhost_component.base,  NULL};
+static const struct component *const plm_components[] = {
+    &plm_ssh_component.base, &plm_slurm_component.base, &plm_local_component.base, NULL};
+static const struct component *const oob_components[] = {&oob_channel_component.base, NULL};
+
+static const struct framework ras = {"ras", RAS_INTERFACE_VERSION, ras_components};
+static const struct framework plm = {"plm", PLM_INTERFACE_VERSION, plm_components};
+static const struct framework oob = {"oob", OOB_INTERFACE_VERSION, oob_components};
+
+void frameworks_configure(const struct strv *settings_of_submitter)
+{
+    param_import(settings_of_submitter);
+    log_set_verbose(setting_flag("verbose"));
+    char *own = path_beside_self("plugins");
+    char *path = xasprintf("%s:%s", param_get("plugin_path", ""), own);
+    component_set_plugin_path(path);
+    free(path);
+    free(own);
+}
+
+const struct ras_component *frameworks_ras(struct error *err)
+{
+    return (const struct ras_component *)component_select(&ras, err);
+}
+
+static void set_default(const char *name, const char *value)
+{
+    if (!param_get(name, NULL))
+        param_set(name, value, PARAM_COMMAND_LINE, NULL, NULL);
+}
+
+bool frameworks_wiring(struct wiring *wiring, struct error *err)
+{
+    wiring->plm = (const struct plm_component *)component_select(&plm, err);
+    if (!wiring->plm)
+        return false;
+    bool starts_many = wiring->plm->name_variable != NULL;
+    set_default("plm", wiring->plm->base.name);
+    set_default("oob", starts_many || setting_text("port_range") ? "tcp" : "channel");
+    wiring->root_starts_all = starts_many || setting_flag("no_tree_spawn");
+    wiring->oob = (const struct oob_component *)component_select(&oob, err);
+    if (!wiring->oob)
+        return false;
+    return wiring->oob->listen || !starts_many ||
+           error_set(err, "%s starts all daemons with one command, so it needs --oob tcp",
+                     wiring->plm->base.name);
+}

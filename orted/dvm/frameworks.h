@@ -1,0 +1,24 @@
+/* The frameworks, and the components that are built into the daemon. */
+#ifndef ORTED_DVM_FRAMEWORKS_H
+#define ORTED_DVM_FRAMEWORKS_H
+
+#include "orted/oob.h"
+#include "orted/plm.h"
+#include "orted/ras.h"
+
+/* Takes on the submitter's settings. */
+void frameworks_configure(const struct strv *settings);
+
+const struct ras_component *frameworks_ras(struct error *err);
+
+/* How this run starts and links its daemons. */
+struct wiring {
+    const struct plm_component *plm;
+    const struct oob_component *oob;
+    bool root_starts_all;
+};
+
+/* The root's choice also goes into the settings, so that every daemon makes the same. */
+bool frameworks_wiring(struct wiring *wiring, struct error *err);
+
+#endif

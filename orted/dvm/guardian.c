@@ -1,0 +1,94 @@
+#include "orted/dvm/guardian.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "opal/proc/reap.h"
+#include "opal/util/log.h"
+
+/* Longer than a daemon waits for its children to stop. */
+#define PATIENCE_AFTER_HANG_UP_MS 8000
+
+struct ward {
+    pid_t pid;
+    int status;
+    bool has_ended, is_stopped;
+};
+
+static void collect(struct ward *daemon)
+{
+    int status;
+    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED)) > 0;) {
+        if (pid != daemon->pid)
+            continue;
+        daemon->status = status;
+        daemon->is_stopped = WIFSTOPPED(status);
+        daemon->has_ended = WIFEXITED(status) || WIFSIGNALED(status);
+    }
+}
+
+/* Whoever started us closes our stdin when it is done with the daemon. One that is frozen or
+ * stuck would not notice. */
+static void wait_for(struct ward *daemon, const sigset_t *signals)
+{
+    struct pollfd fds[] = {{signalfd(-1, signals, 0), POLLIN, 0}, {STDIN_FILENO, POLLRDHUP, 0}};
+    bool hung_up = false;
+    while (!daemon->has_ended) {
+        int ready = poll(fds, hung_up ? 1 : 2, hung_up ? PATIENCE_AFTER_HANG_UP_MS : -1);
+        hung_up = hung_up || fds[1].revents;
+        struct signalfd_siginfo info;
+        if (ready > 0 && fds[0].revents && read(fds[0].fd, &info, sizeof info) == sizeof info &&
+            info.ssi_signo != SIGCHLD)
+            kill(daemon->pid, (int)info.ssi_signo);
+        collect(daemon);
+        if (!daemon->has_ended && hung_up && (ready == 0 || daemon->is_stopped))
+            kill(daemon->pid, SIGKILL);
+    }
+}
+
+static void clean_up(struct session *session)
+{
+    bool had_strays = reap_kill_descendants(&(struct idset){0});
+    session_remove(session);
+    if (had_strays) /* they may have been daemons of this host */
+        session_sweep_stale();
+}
+
+pid_t guardian_start(struct session *session, enum daemon_role role)
+{
+    static const int watched[] = {SIGCHLD, SIGTERM, SIGINT, SIGHUP};
+    sigset_t signals;
+    sigemptyset(&signals);
+    for (size_t i = 0; i < ARRAY_LEN(watched); i++)
+        sigaddset(&signals, watched[i]);
+
+    pid_t guardian = getpid();
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    struct ward daemon = {.pid = fork()};
+    if (daemon.pid < 0)
+        return -1;
+    if (daemon.pid == 0) {
+        prctl(PR_SET_CHILD_SUBREAPER, 1);
+        prctl(PR_SET_PDEATHSIG, SIGTERM);
+        return guardian;
+    }
+    prctl(PR_SET_NAME, "job-guardian"); /* so that `pkill orted` leaves it to clean up */
+    if (role != ROLE_SIMULATED)
+        session_sweep_stale();
+    wait_for(&daemon, &signals);
+    clean_up(session);
+    if (WIFSIGNALED(daemon.status) && role != ROLE_ROOT) /* prun reads the status */
+        log_error("the daemon (pid %d) %s", daemon.pid, status_describe(daemon.status).text);
+    _exit(status_to_code(daemon.status));
+}
+
+void guardian_stand_in(pid_t guardian, struct session *session)
+{
+    if (getppid() != guardian)
+        clean_up(session);
+}

@@ -1,0 +1,271 @@
+#include "orted/dvm/node_job.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <utlist.h>
+
+#include "opal/topo/topo.h"
+#include "opal/util/bytebuf.h"
+#include "opal/util/files.h"
+#include "orted/iof/inflow.h"
+#include "orted/pmi/host.h"
+#include "orted/pmi/pmi1.h"
+
+#define FDS_PER_RANK 5 /* three streams, PMI-1 and PMIx */
+
+struct node_job {
+    struct daemon *daemon;
+    struct job *job;
+    struct job_ends ends;
+    struct services services;
+    struct inflow *inflow;
+    struct pmi1 *pmi1;
+    char *cannot_host; /* why no rank can start here */
+
+    struct idset ended;     /* ranks here and below */
+    struct bytebuf reports; /* of struct rank_report, to be passed up together */
+    struct watch *pass_up;
+    struct node_job *next;
+};
+
+static struct msg_reports take_reports(struct node_job *node_job)
+{
+    struct msg_reports batch = {node_job->job->plan.id,
+                                (struct rank_report *)node_job->reports.data,
+                                node_job->reports.size / sizeof(struct rank_report)};
+    node_job->reports = (struct bytebuf){0};
+    return batch;
+}
+
+/* The root hears of an ending before anything that follows from it. */
+static void pass_reports_up(void *arg)
+{
+    struct node_job *node_job = arg;
+    struct msg_reports batch = take_reports(node_job);
+    if (node_job->ends.on_reports)
+        node_job->ends.on_reports(node_job->ends.arg, &batch);
+    else
+        tree_send_up(node_job->daemon->tree, MSG_REPORTS, &batch);
+    message_free(MSG_REPORTS, &batch);
+    collectives_on_ranks_ended(node_job->services.collectives);
+    modex_on_ranks_ended(node_job->services.modex);
+}
+
+static void add_report(void *arg, const struct rank_report *report)
+{
+    struct node_job *node_job = arg;
+    if (report->rank >= node_job->job->size)
+        return;
+    if (report_ends_rank(report))
+        idset_add(&node_job->ended, report->rank);
+    struct rank_report copy;
+    dss_copy_record(&rank_report_record, &copy, report);
+    bytebuf_add(&node_job->reports, &copy, sizeof copy);
+    watch_trigger(node_job->pass_up);
+}
+
+static bool open_rank(void *arg, uint32_t index, struct rank_io *io, struct error *err)
+{
+    struct node_job *node_job = arg;
+    if (node_job->cannot_host)
+        return error_set(err, "%s", node_job->cannot_host);
+    io->has_real_stdin = inflow_is_direct(node_job->inflow, index);
+    io->fds[0] = inflow_open_rank(node_job->inflow, index, err);
+    if (io->fds[0] < 0 || !outflow_open_rank(node_job->services.outflow, index, &io->fds[1], err))
+        return false;
+    io->fds[3] = pmi1_open_rank(node_job->pmi1, index, err);
+    return io->fds[3] >= 0;
+}
+
+static void on_rank_exit(void *arg, uint32_t index)
+{
+    struct node_job *node_job = arg;
+    host_catch_up();
+    pmi1_on_rank_exit(node_job->pmi1, index);
+    inflow_on_rank_exit(node_job->inflow, index);
+    outflow_on_rank_exit(node_job->services.outflow, index);
+}
+
+static void on_ranks_done(void *arg)
+{
+    const struct node_job *node_job = arg;
+    outflow_on_ranks_done(node_job->services.outflow);
+}
+
+static bool is_oversubscribed(const struct job *job)
+{
+    uint32_t ranks = job->plan.nodes_share_host ? job->size : job->local_count;
+    if (ranks <= 1 || ranks > topo_allowed_cpus())
+        return ranks > 1;
+    hwloc_topology_t topology = topo_local(NULL);
+    return topology && ranks > topo_cores(topology);
+}
+
+/* Once there are threads, each doubling of the descriptor table stalls for milliseconds. */
+static void grow_descriptor_table(const struct job *job)
+{
+    int fd = fcntl(0, F_DUPFD_CLOEXEC, (int)(job->local_count * FDS_PER_RANK + 100));
+    fd_close(&fd);
+}
+
+static void drop_branch(struct node_job *node_job, uint32_t child)
+{
+    const struct team *team = &node_job->services.team;
+    for (uint32_t rank = 0; rank < node_job->job->size; rank++)
+        if (team_branch(team, rank) == child && !idset_has(&node_job->ended, rank))
+            add_report(node_job, &(struct rank_report){.rank = rank, .event = RANK_DROPPED});
+    outflow_on_child_lost(node_job->services.outflow, child);
+    inflow_on_child_lost(node_job->inflow, child);
+}
+
+static void start_services(struct node_job *node_job)
+{
+    static const struct ranks_hooks hooks = {open_rank, on_rank_exit, add_report, on_ranks_done};
+    const struct job *job = node_job->job;
+    struct services *services = &node_job->services;
+    const struct team *team = &services->team;
+    struct error err;
+    grow_descriptor_table(job);
+    services->node.folder = xasprintf("%s/%u", node_job->daemon->folder, job->plan.id);
+    services->node.is_oversubscribed = is_oversubscribed(job);
+    services->outflow = outflow_create(team, node_job->ends.outlet);
+    services->collectives = collectives_create(team, &node_job->ended);
+    services->modex = modex_create(team, &node_job->ended, host_look_up_rank, services);
+    services->ranks = ranks_create(job, &services->node, &hooks, node_job);
+    node_job->inflow = inflow_create(team, node_job->ends.stdin_fd, node_job->ends.stdin_copy_fd);
+    node_job->pmi1 = pmi1_create(services);
+    if (job->local_count > 0 && !host_add_job(services, &err))
+        node_job->cannot_host = xstrdup(err.text);
+}
+
+struct node_job *node_job_launch(struct daemon *daemon, struct job *job,
+                                 const struct job_ends *ends)
+{
+    struct node_job *node_job = xmalloc(sizeof *node_job);
+    *node_job = (struct node_job){
+        .daemon = daemon,
+        .job = job,
+        .ends = ends ? *ends : (struct job_ends){.stdin_fd = -1, .stdin_copy_fd = -1},
+        .services = {.job = job},
+        .pass_up = watch_timer(pass_reports_up, node_job),
+    };
+    LL_PREPEND(daemon->jobs, node_job);
+    team_init(&node_job->services.team, daemon->tree, job);
+    tree_send_down(daemon->tree, &node_job->services.team.children, MSG_LAUNCH, &job->plan);
+    start_services(node_job);
+    IDSET_FOREACH (&daemon->lost_children, child) {
+        drop_branch(node_job, child);
+    }
+    return node_job;
+}
+
+void node_job_destroy(struct node_job *node_job)
+{
+    struct services *services = &node_job->services;
+    LL_DELETE(node_job->daemon->jobs, node_job);
+    ranks_destroy(services->ranks);
+    modex_destroy(services->modex);
+    collectives_destroy(services->collectives);
+    host_remove_job(services);
+    pmi1_destroy(node_job->pmi1);
+    inflow_destroy(node_job->inflow);
+    outflow_destroy(services->outflow);
+    team_clear(&services->team);
+    strv_clear(&services->node.server_env);
+    free(services->node.folder);
+
+    struct msg_reports unsent = take_reports(node_job);
+    message_free(MSG_REPORTS, &unsent);
+    watch_destroy(node_job->pass_up);
+    idset_clear(&node_job->ended);
+    free(node_job->cannot_host);
+    job_destroy(node_job->job);
+    free(node_job);
+}
+
+void node_job_signal(struct node_job *node_job, const struct msg_signal *order)
+{
+    tree_send_down(node_job->daemon->tree, &node_job->services.team.children, MSG_SIGNAL, order);
+    ranks_signal(node_job->services.ranks, order);
+}
+
+static void dispatch(struct node_job *node_job, const struct envelope *envelope,
+                     union message *message)
+{
+    struct services *services = &node_job->services;
+    uint32_t from = envelope->from;
+    switch (envelope->type) {
+    case MSG_SIGNAL:
+        node_job_signal(node_job, &message->signal);
+        break;
+    case MSG_REPORTS:
+        for (size_t i = 0; i < message->reports.count; i++)
+            add_report(node_job, &message->reports.reports[i]);
+        break;
+    case MSG_OUTPUT:
+        outflow_on_output(services->outflow, from, &message->output);
+        break;
+    case MSG_OUTPUT_END:
+        outflow_on_end(services->outflow, from, &message->credit);
+        break;
+    case MSG_OUTPUT_CREDIT:
+        outflow_on_credit(services->outflow, &message->credit);
+        break;
+    case MSG_STDIN:
+        inflow_on_data(node_job->inflow, &message->input);
+        break;
+    case MSG_STDIN_TAKEN:
+        inflow_on_taken(node_job->inflow, from, &message->credit);
+        break;
+    case MSG_CONTRIBUTION:
+        collectives_on_contribution(services->collectives, from, &message->collective);
+        break;
+    case MSG_RELEASE:
+        collectives_on_release(services->collectives, &message->collective);
+        break;
+    case MSG_MODEX_REQUEST:
+        modex_on_request(services->modex, from, &message->modex);
+        break;
+    case MSG_MODEX_REPLY:
+        modex_on_reply(services->modex, &message->modex);
+        break;
+    default:
+        break;
+    }
+}
+
+void node_jobs_on_message(struct daemon *daemon, const struct envelope *envelope,
+                          union message *message)
+{
+    struct node_job *node_job;
+    LL_FOREACH (daemon->jobs, node_job) {
+        if (envelope->type > MSG_LAUNCH && node_job->job->plan.id == message->job)
+            dispatch(node_job, envelope, message);
+    }
+}
+
+void node_jobs_on_child_lost(struct daemon *daemon, uint32_t child)
+{
+    struct node_job *node_job;
+    LL_FOREACH (daemon->jobs, node_job) {
+        drop_branch(node_job, child);
+    }
+}
+
+void node_jobs_on_daemon_lost(struct daemon *daemon, uint32_t lost)
+{
+    struct node_job *node_job;
+    LL_FOREACH (daemon->jobs, node_job) {
+        modex_on_daemon_lost(node_job->services.modex, lost);
+    }
+}
+
+void node_jobs_fail(struct daemon *daemon, const char *why)
+{
+    struct error err;
+    error_set(&err, "the daemon on %s %s", daemon_name(daemon, daemon->tree->self), why);
+    struct node_job *node_job;
+    LL_FOREACH (daemon->jobs, node_job) {
+        team_fail(&node_job->services.team, err.text);
+    }
+}

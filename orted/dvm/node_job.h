@@ -1,0 +1,36 @@
+/* A job on one daemon: wires its services together, and hands each its messages.
+ * Daemons without ranks of the job have one too, if they lie on the way to some. */
+#ifndef ORTED_DVM_NODE_JOB_H
+#define ORTED_DVM_NODE_JOB_H
+
+#include "orted/dvm/daemon.h"
+#include "orted/iof/outlet.h"
+
+/* Where a job ends at the root. All of it is borrowed. */
+struct job_ends {
+    struct outlet *outlet;
+    int stdin_fd, stdin_copy_fd;
+    void (*on_reports)(void *arg, const struct msg_reports *reports);
+    void *arg;
+};
+
+/* Takes over the job, sends it on down, and starts the local ranks from the loop.
+ * `ends` is NULL except at the root. */
+struct node_job *node_job_launch(struct daemon *daemon, struct job *job,
+                                 const struct job_ends *ends);
+
+/* Kills what still runs of it here. */
+void node_job_destroy(struct node_job *node_job);
+
+/* Signals the ranks here and below. */
+void node_job_signal(struct node_job *node_job, const struct msg_signal *order);
+
+void node_jobs_on_message(struct daemon *daemon, const struct envelope *envelope,
+                          union message *message);
+void node_jobs_on_child_lost(struct daemon *daemon, uint32_t child);
+void node_jobs_on_daemon_lost(struct daemon *daemon, uint32_t lost);
+
+/* Asks the root to end every job of this daemon. `why` goes on from "the daemon on HOST". */
+void node_jobs_fail(struct daemon *daemon, const char *why);
+
+#endif

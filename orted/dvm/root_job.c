@@ -1,0 +1,327 @@
+#include "orted/dvm/root_job.h"
+
+#include <stdlib.h>
+
+#include "opal/proc/reap.h"
+#include "orted/dvm/node_job.h"
+#include "orted/iof/inflow.h"
+#include "orted/job/state.h"
+
+/* Ranks that all leave without MPI_Finalize do so at about the same time, and that is no fault. */
+#define DESERTION_SECONDS 0.5
+#define LAST_NOTICE_SECONDS 0.1
+#define MAX_NOTICES 20
+
+struct root_job {
+    struct daemon *daemon;
+    root_job_done_fn *on_done;
+    void *arg;
+    enum job_state state;
+    const struct job *job;
+    struct node_job *node_job;
+    struct outlet *outlet;
+    double timeout, grace;
+
+    struct idset ended;        /* ranks */
+    struct idset joined_nodes; /* that have a rank between MPI_Init and MPI_Finalize */
+    struct rank_report deserter;
+    bool has_deserter;
+
+    int status;
+    unsigned failures;
+    char *unsaid;
+    bool is_interrupted, has_said_abandon;
+    struct watch *time_limit, *desertion, *abandon, *check;
+};
+
+static void say(struct root_job *job, const char *text)
+{
+    if (job->outlet)
+        outlet_notice(job->outlet, text);
+    else if (!job->unsaid)
+        job->unsaid = xstrdup(text);
+}
+
+static void on_check(void *arg)
+{
+    struct root_job *job = arg;
+    if (job->job && job->ended.count == job->job->size &&
+        job_state_advance(&job->state, ON_RANKS_ENDED)) {
+        watch_enable(job->time_limit, false);
+        /* Someone who wants the job over must not have to wait for a stalled reader. */
+        if (job->is_interrupted)
+            watch_after(job->abandon, job->grace + 1);
+        if (job->failures > MAX_NOTICES) {
+            struct error err;
+            error_set(&err, "%u failures in all", job->failures);
+            say(job, err.text);
+        }
+    }
+    if (job->state == JOB_DRAINING && outlet_is_done(job->outlet))
+        job_state_advance(&job->state, ON_OUTPUT_DONE);
+    if (job->state == JOB_DONE)
+        job->on_done(job->arg, job->status, job->unsaid);
+}
+
+static void on_abandon(void *arg)
+{
+    struct root_job *job = arg;
+    if (job->has_said_abandon) {
+        job_state_advance(&job->state, ON_OUTPUT_DONE);
+        on_check(job);
+        return;
+    }
+    say(job, "dropping the output that its reader has not taken");
+    job->has_said_abandon = true;
+    watch_after(job->abandon, LAST_NOTICE_SECONDS);
+}
+
+static void signal_ranks(struct root_job *job, struct msg_signal order)
+{
+    if (!job->node_job)
+        return;
+    order.job = job->job->plan.id;
+    node_job_signal(job->node_job, &order);
+}
+
+static void stop(struct root_job *job, int signal, bool from_terminal)
+{
+    if (job_state_advance(&job->state, ON_STOP))
+        signal_ranks(job, (struct msg_signal){0, signal, from_terminal, true});
+    watch_trigger(job->check);
+}
+
+/* Once the job is ending, a rank's death may be our own doing, and is no news. */
+static bool note_failure(struct root_job *job, int status, const char *text)
+{
+    bool is_news = !job->status || job->state == JOB_RUNNING;
+    if (!job->status)
+        job->status = status;
+    if (is_news && text && ++job->failures <= MAX_NOTICES)
+        say(job, text);
+    return is_news;
+}
+
+void root_job_fail(struct root_job *job, int status, const char *text)
+{
+    note_failure(job, status, text);
+    stop(job, SIGTERM, false);
+}
+
+static void fail_for_rank(struct root_job *job, int status, struct error *words, uint32_t rank)
+{
+    uint32_t others = job->job->size - job->ended.count - !idset_has(&job->ended, rank);
+    if (others == 1)
+        error_set(words, "%s; ending the other rank", words->text);
+    else if (others > 1)
+        error_set(words, "%s; ending the other %u ranks", words->text, others);
+    root_job_fail(job, status, words->text);
+}
+
+static void on_desertion(void *arg)
+{
+    struct root_job *job = arg;
+    if (job->joined_nodes.count == 0 || job->state != JOB_RUNNING)
+        return;
+    struct error words;
+    report_describe_desertion(job->job, &job->deserter, &words);
+    fail_for_rank(job, EXIT_FAILURE, &words, job->deserter.rank);
+}
+
+/* With --keep-going, ranks may outlive a peer that had joined. But none gets through MPI_Init
+ * without one that never did. */
+static void note_if_deserter(struct root_job *job, const struct rank_report *report)
+{
+    bool is_missed = report->wireup == WIREUP_NONE ||
+                     (report->wireup == WIREUP_JOINED && !job->job->plan.spec.keep_going);
+    if (report->event == RANK_EXITED && is_missed && !job->has_deserter) {
+        job->has_deserter = true;
+        job->deserter = *report;
+        job->deserter.text = NULL;
+    }
+}
+
+static void judge(struct root_job *job, const struct rank_report *report)
+{
+    struct error words;
+    int status = report_judge(job->job, report, &words);
+    if (!status)
+        return;
+    if (watch_is_pending(job->desertion) && job->deserter.code == 0)
+        error_set(&words, "%s, when rank %u had exited without calling %s", words.text,
+                  job->deserter.rank, report_missed_call(&job->deserter));
+    if (status == 128 + SIGPIPE && outlet_lost_reader(job->outlet))
+        root_job_fail(job, status, NULL); /* as quiet as any other command before `head` */
+    else if (report->event == RANK_EXITED && job->job->plan.spec.keep_going)
+        note_failure(job, status, words.text);
+    else if (report->event == RANK_UNKILLABLE)
+        say(job, words.text);
+    else
+        fail_for_rank(job, status, &words, report->rank);
+}
+
+static void on_report(struct root_job *job, const struct rank_report *report)
+{
+    uint32_t node = job->job->node_of[report->rank];
+    if (report->event == RANK_FIRST_JOINED)
+        idset_add(&job->joined_nodes, node);
+    if (report->event == RANK_LAST_LEFT || report->event == RANK_DROPPED)
+        idset_remove(&job->joined_nodes, node);
+    if (report_ends_rank(report) && !idset_add(&job->ended, report->rank))
+        return;
+    judge(job, report);
+    note_if_deserter(job, report);
+    if (job->has_deserter && job->joined_nodes.count > 0 && !watch_is_pending(job->desertion))
+        watch_after(job->desertion, DESERTION_SECONDS);
+}
+
+static void on_reports(void *arg, const struct msg_reports *batch)
+{
+    struct root_job *job = arg;
+    for (size_t i = 0; i < batch->count; i++)
+        on_report(job, &batch->reports[i]);
+    watch_trigger(job->check);
+}
+
+static void on_time_limit(void *arg)
+{
+    struct root_job *job = arg;
+    struct error err;
+    error_set(&err, "the job passed its time limit of %g s", job->timeout);
+    job->is_interrupted = true;
+    root_job_fail(job, EXIT_LIMIT, err.text);
+}
+
+void root_job_interrupt(struct root_job *job, const struct msg_signal *request)
+{
+    if (!request->ends_job) {
+        signal_ranks(job, *request);
+        return;
+    }
+    bool is_insistent =
+        request->signal == SIGINT && (job->is_interrupted || job->state == JOB_ENDING);
+    struct error err;
+    error_set(&err, "got %s; ending the job%s", signal_name(request->signal).text,
+              request->signal == SIGINT && job->node_job ? " (interrupt again to kill it at once)"
+                                                         : "");
+    note_failure(job, 128 + request->signal, err.text);
+    if (is_insistent)
+        signal_ranks(job, (struct msg_signal){.signal = SIGKILL, .ends_job = true});
+    if (is_insistent)
+        job->grace = 0;
+    if (job->state == JOB_DRAINING && (is_insistent || !job->is_interrupted))
+        watch_after(job->abandon, job->grace);
+    job->is_interrupted = true;
+    stop(job, request->signal, request->from_terminal);
+}
+
+static uint32_t count_ranks_below(const struct root_job *job, uint32_t top)
+{
+    const struct map *map = &job->job->plan.map;
+    struct idset nodes = {0};
+    for (uint32_t node = 0; node < map->node_count; node++)
+        if (shape_is_within(job->daemon->tree->shape, map->daemons[node], top))
+            idset_add(&nodes, node);
+    uint32_t count = 0;
+    for (uint32_t rank = 0; rank < job->job->size; rank++)
+        count += idset_has(&nodes, job->job->node_of[rank]);
+    idset_clear(&nodes);
+    return count;
+}
+
+void root_job_on_lost(struct root_job *job, const struct msg_lost *lost)
+{
+    if (!job->node_job) {
+        root_job_fail(job, EXIT_RUNTIME, lost->text);
+        return;
+    }
+    uint32_t count = count_ranks_below(job, lost->daemon);
+    if (count == 0)
+        return;
+    struct error words;
+    error_set(&words, "%s; %u of %u ranks went with it", lost->text, count, job->job->size);
+    note_failure(job, EXIT_RUNTIME, words.text);
+    if (!job->job->plan.spec.keep_going)
+        stop(job, SIGTERM, false);
+}
+
+static void on_output_progress(void *arg)
+{
+    struct root_job *job = arg;
+    watch_trigger(job->check);
+}
+
+static void on_output_failure(void *arg, const char *text)
+{
+    root_job_fail(arg, EXIT_RUNTIME, text);
+}
+
+static bool open_ends(struct root_job *job, const struct job *placed, const int fds[CLIENT_FDS],
+                      struct error *err)
+{
+    static const struct outlet_handlers handlers = {on_output_progress, on_output_failure};
+    uint32_t reader = placed->plan.spec.stdin_rank;
+    if (reader >= placed->size && reader < STDIN_ALL)
+        return error_set(err, "--stdin names rank %u, but the last rank is %u", reader,
+                         placed->size - 1);
+    job->outlet = outlet_create(placed, &fds[CLIENT_STDOUT], &handlers, job, err);
+    return job->outlet != NULL;
+}
+
+bool root_job_launch(struct root_job *job, struct job_plan *plan, const int fds[CLIENT_FDS])
+{
+    const struct msg_welcome *roster = &job->daemon->roster;
+    struct error err;
+    struct job *placed = job_create(plan, roster->hosts, roster->host_count, ROOT_DAEMON, &err);
+    if (!placed || !open_ends(job, placed, fds, &err)) {
+        job_destroy(placed);
+        root_job_fail(job, EXIT_RUNTIME, err.text);
+        return false;
+    }
+    struct job_ends ends = {job->outlet, fds[CLIENT_STDIN], fds[CLIENT_STDIN_COPY], on_reports,
+                            job};
+    job_state_advance(&job->state, ON_LAUNCH);
+    job->job = placed;
+    job->node_job = node_job_launch(job->daemon, placed, &ends);
+    return inflow_needs_copy(placed);
+}
+
+bool root_job_is_waiting(const struct root_job *job)
+{
+    return job->state == JOB_WAITING;
+}
+
+struct root_job *root_job_create(struct daemon *daemon, const struct job_spec *spec,
+                                 root_job_done_fn *on_done, void *arg)
+{
+    struct root_job *job = xmalloc(sizeof *job);
+    *job = (struct root_job){.daemon = daemon,
+                             .on_done = on_done,
+                             .arg = arg,
+                             .timeout = spec->timeout,
+                             .grace = spec->grace,
+                             .time_limit = watch_timer(on_time_limit, job),
+                             .desertion = watch_timer(on_desertion, job),
+                             .abandon = watch_timer(on_abandon, job),
+                             .check = watch_timer(on_check, job)};
+    if (spec->timeout > 0)
+        watch_after(job->time_limit, spec->timeout);
+    return job;
+}
+
+void root_job_destroy(struct root_job *job)
+{
+    if (!job)
+        return;
+    outlet_destroy(job->outlet);
+    if (job->node_job)
+        node_job_destroy(job->node_job);
+    watch_destroy(job->time_limit);
+    watch_destroy(job->desertion);
+    watch_destroy(job->abandon);
+    watch_destroy(job->check);
+    idset_clear(&job->ended);
+    idset_clear(&job->joined_nodes);
+    free(job->unsaid);
+    free(job);
+}

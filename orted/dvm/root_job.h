@@ -1,0 +1,25 @@
+/* A job as the root sees it: decides when it must end, says why, and gives its exit status. */
+#ifndef ORTED_DVM_ROOT_JOB_H
+#define ORTED_DVM_ROOT_JOB_H
+
+#include "orted/dvm/daemon.h"
+
+/* Called once, from the loop. `text` is a message that could not go to the job's stderr. */
+typedef void root_job_done_fn(void *arg, int status, const char *text);
+
+/* Its time limit runs from now. */
+struct root_job *root_job_create(struct daemon *daemon, const struct job_spec *spec,
+                                 root_job_done_fn *on_done, void *arg);
+void root_job_destroy(struct root_job *job);
+
+bool root_job_is_waiting(const struct root_job *job);
+
+/* Takes the plan, and borrows the descriptors. Returns whether the copy of stdin will be read. */
+bool root_job_launch(struct root_job *job, struct job_plan *plan, const int fds[CLIENT_FDS]);
+
+/* Ends the job, even one that was told to keep going. */
+void root_job_fail(struct root_job *job, int status, const char *text);
+void root_job_interrupt(struct root_job *job, const struct msg_signal *request);
+void root_job_on_lost(struct root_job *job, const struct msg_lost *lost);
+
+#endif

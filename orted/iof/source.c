@@ -1,0 +1,191 @@
+#include "orted/iof/source.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "opal/util/bytebuf.h"
+#include "opal/util/files.h"
+
+#define READ_SIZE ((size_t)256 << 10)
+#define DEFAULT_PIPE_SIZE ((size_t)64 << 10)
+#define MAX_WIDE_PIPES 16 /* the kernel limits the pipe memory of a user */
+#define MAX_HELD_BYTES ((size_t)128 << 10)
+#define IDLE_SECONDS 0.1
+#define STDIO_BLOCK 4096
+#define MAX_BYTES_AFTER_CUT ((size_t)2 << 20) /* more than any pipe holds */
+
+struct source {
+    struct flow *flow;
+    struct flow_input input;
+    struct msg_output label;
+    int fd;
+    struct watch *readable, *idle;
+    bool is_alone; /* in its job, so there is nobody to mix with */
+
+    struct bytebuf held; /* the start of a line */
+    size_t burst;        /* bytes since the rank last paused at the end of a line */
+    bool is_due, is_mid_line, is_wide, is_cut;
+    size_t bytes_after_cut;
+};
+
+static unsigned wide_pipes;
+
+static void put(struct source *source, const uint8_t *data, size_t size, bool continues)
+{
+    struct msg_output piece = source->label;
+    piece.data = (struct dss_bytes){(uint8_t *)data, size};
+    piece.continues = continues;
+    source->is_mid_line = size > 0 && data[size - 1] != '\n';
+    flow_put(source->flow, &source->input, &piece);
+}
+
+static void put_held(struct source *source, bool continues)
+{
+    put(source, source->held.data, source->held.size, continues);
+    source->held.size = 0;
+    source->burst = 0;
+}
+
+static void release_descriptor(struct source *source)
+{
+    watch_destroy(source->readable);
+    watch_destroy(source->idle);
+    source->readable = source->idle = NULL;
+    fd_close(&source->fd);
+    bytebuf_clear(&source->held);
+    wide_pipes -= source->is_wide;
+    source->is_wide = false;
+}
+
+void source_close(struct source *source)
+{
+    if (!source || source->fd < 0)
+        return;
+    release_descriptor(source);
+    flow_remove_input(source->flow, &source->input);
+}
+
+static void finish(struct source *source)
+{
+    source->label.is_last = true;
+    if (source->held.size || source->is_mid_line)
+        put_held(source, false);
+    source_close(source);
+}
+
+/* Lines that stop at a multiple of C's block size were cut by the program's buffer. The rest is
+ * no prompt, and comes with the next block, however long that takes. */
+static bool was_cut_by_stdio(const struct source *source)
+{
+    return source->burst > source->held.size && source->burst % STDIO_BLOCK == 0;
+}
+
+/* `data` has room before it for what is held, so that whole lines leave in one piece. */
+static void take(struct source *source, uint8_t *data, size_t size)
+{
+    const uint8_t *newline = source->is_alone ? data + size - 1 : memrchr(data, '\n', size);
+    size_t whole = newline ? (size_t)(newline + 1 - data) : 0;
+    if (whole) {
+        size_t held = source->held.size;
+        if (held)
+            memcpy(data - held, source->held.data, held);
+        source->held.size = 0;
+        put(source, data - held, held + whole, false);
+    }
+    bytebuf_add(&source->held, data + whole, size - whole);
+    source->burst = source->held.size ? source->burst + size : 0;
+    if (source->held.size >= MAX_HELD_BYTES)
+        put_held(source, true);
+
+    if (source->held.size == 0 || was_cut_by_stdio(source))
+        watch_enable(source->idle, false);
+    else if (whole || !watch_is_pending(source->idle))
+        watch_after(source->idle, IDLE_SECONDS);
+}
+
+/* A wider pipe means fewer switches between a busy rank and the daemon. */
+static void widen_if_busy(struct source *source, size_t got)
+{
+    if (got == DEFAULT_PIPE_SIZE && !source->is_wide && wide_pipes < MAX_WIDE_PIPES) {
+        fcntl(source->fd, F_SETPIPE_SZ, READ_SIZE);
+        source->is_wide = true;
+        wide_pipes++;
+    }
+}
+
+static void pump(void *arg)
+{
+    static uint8_t scratch[MAX_HELD_BYTES + READ_SIZE];
+    struct source *source = arg;
+    bool has_turn = flow_take_turn(source->flow, &source->input);
+    watch_enable(source->readable, has_turn);
+    if (!has_turn)
+        return;
+
+    ssize_t got = read(source->fd, scratch + MAX_HELD_BYTES, READ_SIZE);
+    bool is_empty = got < 0 && errno == EAGAIN;
+    if (got > 0) {
+        widen_if_busy(source, (size_t)got);
+        take(source, scratch + MAX_HELD_BYTES, (size_t)got);
+        source->bytes_after_cut += source->is_cut ? (size_t)got : 0;
+    }
+    if (got <= 0 ? source->is_cut || !is_empty : source->bytes_after_cut > MAX_BYTES_AFTER_CUT) {
+        finish(source);
+        return;
+    }
+    /* The line that was due may have been ended by now, and another begun. */
+    if (source->is_due && source->held.size && !watch_is_pending(source->idle))
+        put_held(source, false);
+    source->is_due = false;
+    if (source->is_cut)
+        watch_after(source->idle, 0);
+}
+
+static void on_idle(void *arg)
+{
+    struct source *source = arg;
+    source->is_due = !source->is_cut;
+    pump(source);
+}
+
+void source_catch_up(struct source *source)
+{
+    /* Once for the data, and once for the end of the stream. */
+    for (int i = 0; i < 2 && source && source->fd >= 0; i++)
+        pump(source);
+}
+
+void source_cut(struct source *source)
+{
+    if (!source || source->fd < 0)
+        return;
+    source->is_cut = true;
+    pump(source);
+}
+
+struct source *source_create(struct flow *flow, const struct job *job, uint32_t rank,
+                             uint8_t stream, int fd)
+{
+    struct source *source = xmalloc(sizeof *source);
+    *source = (struct source){
+        .flow = flow,
+        .input = {.resume = pump, .arg = source},
+        .label = {.job = job->plan.id, .rank = rank, .stream = stream},
+        .fd = fd,
+        .readable = watch_readable(fd, pump, source),
+        .idle = watch_timer(on_idle, source),
+        .is_alone = job->size == 1,
+    };
+    flow_add_input(flow);
+    watch_enable(source->readable, true);
+    return source;
+}
+
+void source_destroy(struct source *source)
+{
+    if (source)
+        release_descriptor(source);
+    free(source);
+}

@@ -1,0 +1,73 @@
+#include "orted/job/report.h"
+
+#include "opal/proc/reap.h"
+
+/* clang-format off */
+const struct dss_record rank_report_record = DSS_RECORD(struct rank_report,
+    DSS_FIELD(struct rank_report, rank, DSS_RANK),
+    DSS_FIELD(struct rank_report, pid, DSS_PID),
+    DSS_FIELD(struct rank_report, event, DSS_BYTE),
+    DSS_FIELD(struct rank_report, wireup, DSS_BYTE),
+    DSS_FIELD(struct rank_report, code, DSS_STATUS),
+    DSS_FIELD(struct rank_report, seconds, DSS_DOUBLE),
+    DSS_FIELD(struct rank_report, text, DSS_STRING));
+/* clang-format on */
+
+bool report_ends_rank(const struct rank_report *report)
+{
+    return report->event >= RANK_EXITED;
+}
+
+static const char *host_of(const struct job *job, const struct rank_report *report)
+{
+    return job_node_name(job, job->node_of[report->rank]);
+}
+
+/* Puts the rank before, and the time after, what `words` says that it did. */
+static void name_rank(const struct job *job, const struct rank_report *report, struct error *words)
+{
+    error_set(words, "rank %u (pid %d on %s) %s after %.1f s", report->rank, report->pid,
+              host_of(job, report), words->text, report->seconds);
+}
+
+int report_judge(const struct job *job, const struct rank_report *report, struct error *words)
+{
+    switch (report->event) {
+    case RANK_ABORTED:
+        error_set(words, "aborted the job with code %d", report->code);
+        name_rank(job, report, words);
+        if (report->text)
+            error_set(words, "%s: %s", words->text, report->text);
+        return report->code & 0xff ? report->code & 0xff : 1;
+    case RANK_EXITED:
+        if (report->code == 0)
+            return 0;
+        error_set(words, "%s", status_describe(report->code).text);
+        name_rank(job, report, words);
+        return status_to_code(report->code);
+    case RANK_NOT_STARTED:
+        error_set(words, "cannot start rank %u on %s: %s", report->rank, host_of(job, report),
+                  report->text);
+        return report->code;
+    case RANK_UNKILLABLE:
+        error_set(words, "cannot be killed, and is left behind");
+        name_rank(job, report, words);
+        return EXIT_RUNTIME;
+    default:
+        return 0;
+    }
+}
+
+const char *report_missed_call(const struct rank_report *report)
+{
+    return report->wireup == WIREUP_NONE ? "MPI_Init" : "MPI_Finalize";
+}
+
+void report_describe_desertion(const struct job *job, const struct rank_report *report,
+                               struct error *words)
+{
+    error_set(words, "%s", status_describe(report->code).text);
+    name_rank(job, report, words);
+    error_set(words, "%s without calling %s, and the others would wait for it", words->text,
+              report_missed_call(report));
+}

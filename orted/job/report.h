@@ -1,0 +1,46 @@
+/* What happened to a rank, as its daemon tells the root, and what that means for the job. */
+#ifndef ORTED_JOB_REPORT_H
+#define ORTED_JOB_REPORT_H
+
+#include "orted/job/job.h"
+
+enum rank_event {
+    RANK_FIRST_JOINED, /* its node now has a rank that uses PMIx or PMI-1 */
+    RANK_LAST_LEFT,    /* and now it has none */
+    RANK_ABORTED,      /* `code` is what it gave */
+    /* A rank ends with exactly one of the rest. */
+    RANK_EXITED,      /* `code` is the status from waitpid */
+    RANK_NOT_STARTED, /* `code` is the job's exit status, and `text` the cause */
+    RANK_UNKILLABLE,  /* it outlived SIGKILL, and is no longer waited for */
+    RANK_DROPPED,     /* not started, or lost with its node, for a cause that was reported */
+};
+
+/* How far a rank went with PMIx or PMI-1. */
+enum wireup { WIREUP_NONE, WIREUP_JOINED, WIREUP_FINALIZED };
+
+struct rank_report {
+    uint32_t rank;
+    pid_t pid;
+    uint8_t event;
+    uint8_t wireup;
+    int32_t code;
+    double seconds; /* since it started */
+    char *text;
+};
+
+extern const struct dss_record rank_report_record;
+
+bool report_ends_rank(const struct rank_report *report);
+
+/* The exit rule: the status that this report would give the job, with the words for it;
+ * or 0 if it is no failure. */
+int report_judge(const struct job *job, const struct rank_report *report, struct error *words);
+
+/* The call of MPI that the rank has yet to make. */
+const char *report_missed_call(const struct rank_report *report);
+
+/* The words for a rank that exited, and left the others of an MPI job waiting for it. */
+void report_describe_desertion(const struct job *job, const struct rank_report *report,
+                               struct error *words);
+
+#endif

@@ -1,0 +1,201 @@
+#include "orted/job/settings.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "opal/net/ports.h"
+#include "opal/util/env.h"
+#include "opal/util/text.h"
+#include "opal/util/words.h"
+#include "orted/job/spec.h"
+
+static bool is_flag(const char *value)
+{
+    return text_to_bool(value, &(bool){false});
+}
+
+static bool is_count(const char *value)
+{
+    return text_to_number(value, 1, JOB_MAX_RANKS, &(uint32_t){0});
+}
+
+static bool is_time(const char *value)
+{
+    return text_to_seconds(value, &(double){0});
+}
+
+static bool is_patience(const char *value)
+{
+    double seconds;
+    return text_to_seconds(value, &seconds) && seconds >= 0.1;
+}
+
+static bool is_stdin_target(const char *value)
+{
+    return strcmp(value, "all") == 0 || strcmp(value, "none") == 0 ||
+           text_to_number(value, 0, JOB_MAX_RANKS, &(uint32_t){0});
+}
+
+static bool is_port_range(const char *value)
+{
+    return port_range_parse(value, &(struct port_range){0});
+}
+
+static bool is_text(const char *value)
+{
+    return value[strspn(value, " \t")] != '\0';
+}
+
+static bool is_command(const char *value)
+{
+    struct strv words = {0};
+    bool ok = words_split(&words, value) && words.count > 0;
+    strv_clear(&words);
+    return ok;
+}
+
+static const struct setting_kind command = {"words whose quotes are closed", is_command};
+static const struct setting_kind flag = {"yes or no", is_flag};
+static const struct setting_kind count = {"a number from 1 to 10000000", is_count};
+static const struct setting_kind duration = {"a time such as 30, 1.5s, 10m or 1:30:00", is_time};
+static const struct setting_kind patience = {"a time of 0.1 s or more", is_patience};
+static const struct setting_kind stdin_target = {"a rank, all or none", is_stdin_target};
+static const struct setting_kind ports = {"ports such as 50000-50100", is_port_range};
+static const struct setting_kind text = {"some text", is_text};
+
+const struct setting settings[] = {
+    {"ppn", "N", &count, NULL, "ranks on each host"},
+    {"host", "LIST", &text, NULL, "hosts, as in a:2,b or n[01-16]:4"},
+    {"hostfile", "FILE", &text, NULL, "read the hosts from a file"},
+    {"oversubscribe", NULL, &flag, "no", "allow more ranks than the slots that were given"},
+
+    {"stdin", "RANK", &stdin_target, "0", "who reads stdin: a rank, all or none"},
+    {"tag_output", NULL, &flag, "no", "start each line with [job,rank]<stream>:"},
+    {"timestamp_output", NULL, &flag, "no", "start each line with the time"},
+    {"output_filename", "DIR", &text, NULL, "also keep each rank's output in DIR/1/rank.N/"},
+
+    {"timeout", "TIME", &duration, NULL, "end the job after this time, with status 124"},
+    {"grace", "TIME", &duration, "5", "time between SIGTERM and SIGKILL"},
+    {"keep_going", NULL, &flag, "no", "let the other ranks go on when one fails"},
+    {"mpi_hints", "yes|no", &flag, "yes", "spare MPI the search for absent hardware"},
+
+    {"ssh", "COMMAND", &command, NULL, "the command, with options, to use in place of ssh"},
+    {"ssh_args", "ARGS", &command, NULL, "more options for that command"},
+    {"plm", "NAME", &text, NULL, "how daemons start: ssh, slurm or local"},
+    {"oob", "NAME", &text, NULL, "what links daemons: channel or tcp"},
+    {"fanout", "K", &count, "32", "children of each daemon"},
+    {"no_tree_spawn", NULL, &flag, "no", "start every daemon from this host"},
+    {"iface", "LIST", &text, NULL, "network interfaces for tcp links and for MPI"},
+    {"port_range", "A-B", &ports, NULL, "ports on which tcp links listen"},
+    {"launch_timeout", "TIME", &patience, "20", "how long to wait for a daemon to start"},
+    {"link_timeout", "TIME", &patience, "20", "silence after which a daemon counts as lost"},
+
+    {"plugin_path", "DIRS", &text, NULL, "more folders with plugins, separated by ':'"},
+    {"timing", NULL, &flag, "no", "say at the end what the root daemon used"},
+    {"verbose", NULL, &flag, "no", "print commands and messages, for debugging"},
+    {0},
+};
+
+const struct setting *setting_find(const char *name)
+{
+    for (const struct setting *setting = settings; setting->name; setting++)
+        if (strcmp(setting->name, name) == 0)
+            return setting;
+    return NULL;
+}
+
+/* A plugin's parameters start with its framework's name. */
+static bool belongs_to_framework(const char *name)
+{
+    static const char *const frameworks[] = {"oob", "plm", "ras"};
+    for (size_t i = 0; i < ARRAY_LEN(frameworks); i++)
+        if (text_starts_with(name, frameworks[i]) && strchr("_", name[strlen(frameworks[i])]))
+            return true;
+    return false;
+}
+
+bool setting_check(const char *name, const char *value, enum param_source source, struct error *err)
+{
+    const struct setting *setting = setting_find(name);
+    if (!setting)
+        return source > PARAM_USER_FILE || belongs_to_framework(name) ||
+               error_set(err, "there is no setting \"%s\"", name);
+    bool unsets = !*value && source != PARAM_COMMAND_LINE;
+    return unsets || setting->kind->is_valid(value) ||
+           error_set(err, "\"%s\" is not %s", value, setting->kind->expected);
+}
+
+/* Variables by which scripts and operators configure other launchers. */
+static const struct {
+    const char *variable;
+    const char *setting;
+} borrowed[] = {
+    {"OMPI_MCA_rmaps_base_oversubscribe", "oversubscribe"},
+    {"OMPI_MCA_plm_rsh_agent", "ssh"},
+    {"PRTE_MCA_plm_ssh_agent", "ssh"},
+    {"OMPI_MCA_plm_rsh_args", "ssh_args"},
+    {"PRTE_MCA_plm_ssh_args", "ssh_args"},
+    {"HYDRA_LAUNCH_EXTRA_ARGS", "ssh_args"},
+    {"HYDRA_LAUNCHER_EXTRA_ARGS", "ssh_args"},
+    {"OMPI_MCA_plm_rsh_no_tree_spawn", "no_tree_spawn"},
+    {"MPIEXEC_TIMEOUT", "timeout"},
+};
+
+static bool read_borrowed(const struct strv *env, struct error *err)
+{
+    const char *policy = env_get(env, "PRTE_MCA_rmaps_default_mapping_policy");
+    if (policy && strcasestr(policy, ":oversubscribe"))
+        param_set("oversubscribe", "yes", PARAM_ENVIRONMENT, NULL, NULL);
+    for (size_t i = 0; i < ARRAY_LEN(borrowed); i++) {
+        const char *value = env_get(env, borrowed[i].variable);
+        if (value && !param_set(borrowed[i].setting, value, PARAM_ENVIRONMENT, setting_check, err))
+            return error_set(err, "%s: %s", borrowed[i].variable, err->text);
+    }
+    return true;
+}
+
+bool settings_load(const char *site_file, const struct strv *env, struct error *err)
+{
+    const char *config = getenv("XDG_CONFIG_HOME");
+    const char *home = getenv("HOME");
+    char *user_file = config && *config
+                          ? xasprintf("%s/orted/orted.conf", config)
+                          : xasprintf("%s/.config/orted/orted.conf", home ? home : "");
+    bool ok = param_read_file(site_file, PARAM_SITE_FILE, setting_check, err) &&
+              param_read_file(user_file, PARAM_USER_FILE, setting_check, err) &&
+              read_borrowed(env, err) && param_read_environment(setting_check, err);
+    free(user_file);
+    return ok;
+}
+
+const char *setting_text(const char *name)
+{
+    return param_get(name, setting_find(name)->fallback);
+}
+
+static const char *text_or_zero(const char *name)
+{
+    const char *value = setting_text(name);
+    return value ? value : "0";
+}
+
+bool setting_flag(const char *name)
+{
+    bool value = false;
+    text_to_bool(text_or_zero(name), &value);
+    return value;
+}
+
+uint32_t setting_number(const char *name)
+{
+    uint32_t value = 0;
+    text_to_number(text_or_zero(name), 0, UINT32_MAX, &value);
+    return value;
+}
+
+double setting_seconds(const char *name)
+{
+    double value = 0;
+    text_to_seconds(text_or_zero(name), &value);
+    return value;
+}

@@ -1,0 +1,41 @@
+/* The runtime's settings. Each row is at once an option of `prun`, a variable ORTED_<NAME>, and
+ * a line of the settings files. The values live in opal's parameters. */
+#ifndef ORTED_JOB_SETTINGS_H
+#define ORTED_JOB_SETTINGS_H
+
+#include <stdint.h>
+
+#include "opal/mca/param.h"
+
+struct setting_kind {
+    const char *expected; /* for the error */
+    bool (*is_valid)(const char *value);
+};
+
+struct setting {
+    const char *name;
+    const char *argument; /* its name in the help; NULL for a flag */
+    const struct setting_kind *kind;
+    const char *fallback;
+    const char *help;
+};
+
+/* Ends with a row without a name. */
+extern const struct setting settings[];
+
+/* NULL if there is none. */
+const struct setting *setting_find(const char *name);
+
+/* Refuses a bad value of a known setting, and a name in a file that nothing would read. */
+param_check_fn setting_check;
+
+/* Reads the variables, the user's file and the site's. `env` is the job's environment, in which
+ * other launchers' variables are looked for. */
+bool settings_load(const char *site_file, const struct strv *env, struct error *err);
+
+const char *setting_text(const char *name);
+bool setting_flag(const char *name);
+uint32_t setting_number(const char *name);
+double setting_seconds(const char *name);
+
+#endif

@@ -1,0 +1,25 @@
+#include "orted/job/spec.h"
+
+/* clang-format off */
+static const struct dss_record app_record = DSS_RECORD(struct app,
+    DSS_STRV(struct app, argv),
+    DSS_STRV(struct app, env),
+    DSS_FIELD(struct app, folder, DSS_STRING),
+    DSS_FIELD(struct app, count, DSS_UINT32));
+
+const struct dss_record job_spec_record = DSS_RECORD(struct job_spec,
+    DSS_NESTED_ARRAY(struct job_spec, apps, app_count, app_record),
+    DSS_STRV(struct job_spec, env),
+    DSS_FIELD(struct job_spec, folder, DSS_STRING),
+    DSS_FIELD(struct job_spec, umask, DSS_UINT32),
+    DSS_FIELD(struct job_spec, terminal_group, DSS_PID),
+    DSS_FIELD(struct job_spec, per_node, DSS_UINT32),
+    DSS_FIELD(struct job_spec, oversubscribe, DSS_BOOL),
+    DSS_FIELD(struct job_spec, stdin_rank, DSS_RANK),
+    DSS_FIELD(struct job_spec, tag_output, DSS_BOOL),
+    DSS_FIELD(struct job_spec, timestamp_output, DSS_BOOL),
+    DSS_FIELD(struct job_spec, output_folder, DSS_STRING),
+    DSS_FIELD(struct job_spec, timeout, DSS_DOUBLE),
+    DSS_FIELD(struct job_spec, grace, DSS_DOUBLE),
+    DSS_FIELD(struct job_spec, keep_going, DSS_BOOL));
+/* clang-format on */

@@ -1,0 +1,158 @@
+#include "orted/odls/environment.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "opal/proc/spawn.h"
+#include "opal/util/text.h"
+
+#define MAX_INFO_LENGTH 4096 /* of a command in MPI_INFO_ENV; a variable has a limit too */
+
+/* These would make a rank believe that an outer launcher started it. */
+static const char *const of_outer_launcher[] = {
+    "PMI_*",
+    "PMIX_NAMESPACE",
+    "PMIX_RANK",
+    "PMIX_ID",
+    "PMIX_SERVER_*",
+    "PMIX_DSTORE_*",
+    "PRTE_LAUNCHED",
+    "HYDI_CONTROL_FD",
+    "I_MPI_PMI",
+    "I_MPI_PMI_LIBRARY",
+    "OMPI_PARENT_PORT",
+    "OMPI_MCA_ess",
+    "OMPI_MCA_ess_*",
+    "OMPI_MCA_pmix",
+    "OMPI_MCA_orte_launch",
+    "OMPI_MCA_orte_hnp_uri",
+    "OMPI_MCA_orte_local_daemon_uri",
+    "OMPI_MCA_orte_top_session_dir",
+    "OMPI_MCA_orte_jobfam_session_dir",
+    "SLURM_PROCID",
+    "SLURM_LOCALID",
+    "SLURM_NODEID",
+    "SLURM_GTIDS",
+    "SLURM_TASK_PID",
+    NULL,
+};
+
+/* These describe one host or login, so a rank gets them from its own daemon. */
+static const char *const of_one_host[] = {
+    "HOSTNAME",
+    "HOST",
+    "DISPLAY",
+    "XAUTHORITY",
+    "SSH_*",
+    "XDG_RUNTIME_DIR",
+    "XDG_SESSION_*",
+    "KRB5CCNAME",
+    "DBUS_SESSION_BUS_ADDRESS",
+    "SLURMD_NODENAME",
+    "SLURM_CPUS_ON_NODE",
+    "SLURM_TOPOLOGY_ADDR",
+    NULL,
+};
+
+static void inherit(struct strv *env, const struct job_spec *spec)
+{
+    for (size_t i = 0; i < spec->env.count; i++) {
+        const char *entry = spec->env.items[i];
+        if (!env_entry_matches(entry, of_outer_launcher) && !env_entry_matches(entry, of_one_host))
+            strv_add(env, entry);
+    }
+    for (char **entry = environ; *entry; entry++)
+        if (env_entry_matches(*entry, of_one_host))
+            strv_add(env, *entry);
+}
+
+static void add_hints(struct strv *env, const struct job_plan *plan, const struct node_facts *node)
+{
+    for (size_t i = 0; i < plan->hints.count; i++) {
+        const char *hint = plan->hints.items[i];
+        char *name = xstrndup(hint, strcspn(hint, "="));
+        env_default(env, name, hint + strlen(name) + 1);
+        free(name);
+    }
+    for (size_t i = 0; i < plan->folder_variables.count; i++)
+        env_set(env, plan->folder_variables.items[i], "%s", node->folder);
+}
+
+static void set_joined(struct strv *env, const char *name, const struct strv *words)
+{
+    char *joined = strv_join(words, " ");
+    env_set(env, name, "%.*s", MAX_INFO_LENGTH, joined);
+    free(joined);
+}
+
+static void describe_apps(struct strv *env, const struct job_spec *spec, const struct app *app)
+{
+    struct strv firsts = {0};
+    struct strv counts = {0};
+    uint32_t first = 0;
+    for (size_t i = 0; i < spec->app_count; first += spec->apps[i++].count) {
+        strv_take(&firsts, xasprintf("%u", first));
+        strv_take(&counts, xasprintf("%u", spec->apps[i].count));
+    }
+    env_set(env, "OMPI_NUM_APP_CTX", "%zu", spec->app_count);
+    set_joined(env, "OMPI_FIRST_RANKS", &firsts);
+    set_joined(env, "OMPI_APP_CTX_NUM_PROCS", &counts);
+    env_set(env, "OMPI_COMMAND", "%s", basename(app->argv.items[0]));
+    set_joined(env, "OMPI_ARGV", &(struct strv){app->argv.items + 1, app->argv.count - 1});
+    env_set(env, "OMPI_MCA_initial_wdir", "%s", app->folder);
+    strv_clear(&firsts);
+    strv_clear(&counts);
+}
+
+static void add_open_mpi(struct strv *env, const struct job *job, const struct node_facts *node)
+{
+    /* PSM wants two 16-digit numbers that the whole job shares. */
+    const char *random_digits = job->plan.name + strcspn(job->plan.name, "-") + 1;
+    env_set(env, "OMPI_MCA_orte_precondition_transports", "%.16s-%016x", random_digits,
+            job->plan.id);
+    /* Each of these would make Open MPI 4 a singleton, or look for another launcher. */
+    env_set(env, "OMPI_MCA_schizo", "^orte,slurm,flux,jsm,alps,moab");
+    /* Even for an unbound rank: it keeps Open MPI 4 from binding itself. */
+    env_set(env, "OMPI_MCA_orte_bound_at_launch", "1");
+    env_set(env, "OMPI_MCA_mpi_oversubscribe", "%d", node->is_oversubscribed);
+    env_set(env, "OMPI_COMM_WORLD_SIZE", "%u", job->size);
+    env_set(env, "OMPI_COMM_WORLD_LOCAL_SIZE", "%u", job->local_count);
+    env_set(env, "OMPI_UNIVERSE_SIZE", "%u", job->plan.universe_size);
+}
+
+static void add_mpich(struct strv *env, const struct job *job)
+{
+    env_set(env, "PMI_FD", "%d", SPAWN_EXTRA_FD);
+    env_set(env, "PMI_SIZE", "%u", job->size);
+    env_set(env, "MPI_LOCALNRANKS", "%u", job->local_count);
+    /* Offered both protocols, MPICH 5 aborts unless it is told which to take. */
+    env_default(env, "MPIR_CVAR_PMI_VERSION", "1");
+}
+
+void environment_for_app(struct strv *env, const struct job *job, uint32_t app,
+                         const struct node_facts *node)
+{
+    const struct job_spec *spec = &job->plan.spec;
+    const char *folder = spec->apps[app].folder;
+    inherit(env, spec);
+    if (strcmp(folder, spec->folder) != 0)
+        env_set(env, "PWD", "%s", folder);
+    add_hints(env, &job->plan, node);
+    env_apply(env, &spec->apps[app].env);
+    env_apply(env, &node->server_env);
+    describe_apps(env, spec, &spec->apps[app]);
+    add_open_mpi(env, job, node);
+    add_mpich(env, job);
+}
+
+void environment_for_rank(struct strv *env, const struct job *job, uint32_t local_index)
+{
+    static const char *const global[] = {"PMIX_RANK", "PMI_RANK", "OMPI_COMM_WORLD_RANK"};
+    static const char *const local[] = {"MPI_LOCALRANKID", "OMPI_COMM_WORLD_LOCAL_RANK",
+                                        "OMPI_COMM_WORLD_NODE_RANK"};
+    for (size_t i = 0; i < ARRAY_LEN(global); i++)
+        env_set(env, global[i], "%u", job->local[local_index]);
+    for (size_t i = 0; i < ARRAY_LEN(local); i++)
+        env_set(env, local[i], "%u", local_index);
+}

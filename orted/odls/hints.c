@@ -1,0 +1,124 @@
+#include "orted/odls/hints.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "opal/util/env.h"
+#include "opal/util/text.h"
+#include "orted/job/settings.h"
+#include "orted/odls/choices.h"
+#include "orted/odls/session.h"
+
+/* Without their device, these components still spend up to a second looking for it. */
+static const struct {
+    const char *framework;
+    const char *components;
+} fabric_only[] = {
+    {"mtl", "psm,psm2,ofi"},
+    {"btl", "ofi,openib,uct,usnic"},
+};
+
+/* The value, if the pair is of that name. */
+static const char *value_of(const char *pair, const char *name)
+{
+    return text_starts_with(pair, name) && pair[strlen(name)] == '=' ? pair + strlen(name) + 1
+                                                                     : NULL;
+}
+
+static bool is_chosen(const struct choices *choices, const char *name)
+{
+    return env_get(&choices->variables, name) || env_get(&choices->files, name);
+}
+
+/* OFI and PSM can be made to run on TCP or shared memory, by someone who asks for that. */
+static bool asks_for_fabric(const struct strv *pairs)
+{
+    for (size_t i = 0; i < pairs->count; i++) {
+        const char *pair = pairs->items[i];
+        const char *pml = value_of(pair, "pml");
+        size_t name_length = strcspn(pair, "=");
+        if (memmem(pair, name_length, "_ofi_", 5) || memmem(pair, name_length, "_psm", 4) ||
+            (pml && *pml != '^' && strstr(pml, "cm")))
+            return true;
+    }
+    return false;
+}
+
+static bool excludes_only(const char *value, const struct strv *allowed)
+{
+    struct strv names = {0};
+    strv_split(&names, value, "^,");
+    bool only = *value == '^';
+    for (size_t i = 0; i < names.count; i++)
+        only = only && strv_contains(allowed, names.items[i]);
+    strv_clear(&names);
+    return only;
+}
+
+/* Whether our list would leave out all that the files do, and nothing that they ask for. */
+static bool covers_files(const struct choices *choices, const char *framework, const char *list)
+{
+    struct strv ours = {0};
+    strv_split(&ours, list, ",");
+    bool covers = true;
+    for (size_t i = 0; i < choices->files.count; i++) {
+        const char *value = value_of(choices->files.items[i], framework);
+        covers = covers && (!value || excludes_only(value, &ours));
+    }
+    strv_clear(&ours);
+    return covers;
+}
+
+static void leave_out_fabrics(struct strv *hints, const struct choices *choices)
+{
+    if (asks_for_fabric(&choices->variables) || asks_for_fabric(&choices->files))
+        return;
+    for (size_t i = 0; i < ARRAY_LEN(fabric_only); i++)
+        if (covers_files(choices, fabric_only[i].framework, fabric_only[i].components))
+            strv_take(hints, xasprintf("OMPI_MCA_%s=^%s", fabric_only[i].framework,
+                                       fabric_only[i].components));
+}
+
+static void choose_interface(struct job_plan *plan, const struct choices *choices, bool has_fabric)
+{
+    const char *iface = setting_text("iface");
+    if (!iface && plan->nodes_share_host && !is_chosen(choices, "btl_tcp_if_include") &&
+        !is_chosen(choices, "btl_tcp_if_exclude"))
+        iface = "lo";
+    if (!iface)
+        return;
+    if (!env_get(&choices->variables, "btl_tcp_if_exclude"))
+        env_set(&plan->hints, "OMPI_MCA_btl_tcp_if_include", "%s", iface);
+    env_set(&plan->hints, "FI_TCP_IFACE", "%.*s", (int)strcspn(iface, ","), iface);
+    /* For UCX this would also rule out the fabric. */
+    if (!has_fabric)
+        env_set(&plan->hints, "UCX_NET_DEVICES", "%s", iface);
+}
+
+/* An outer job of this runtime has set these too, but to a folder that only its node has. */
+static void keep_segments_private(struct job_plan *plan, const struct choices *choices)
+{
+    static const char *const names[][2] = {
+        {"btl_vader_backing_directory", "btl_sm_backing_directory"},
+        {"osc_sm_backing_directory", "osc_sm_backing_directory"},
+        {"osc_rdma_backing_directory", "osc_rdma_backing_directory"},
+    };
+    for (size_t i = 0; i < ARRAY_LEN(names); i++) {
+        const char *inherited = env_get(&choices->variables, names[i][0]);
+        if ((inherited && strstr(inherited, "/" SESSION_NAME_PREFIX)) ||
+            (!is_chosen(choices, names[i][0]) && !is_chosen(choices, names[i][1])))
+            strv_take(&plan->folder_variables, xasprintf("OMPI_MCA_%s", names[i][0]));
+    }
+}
+
+void hints_decide(struct job_plan *plan, bool has_fabric)
+{
+    struct choices choices;
+    choices_collect(&plan->spec, &choices);
+    if (!has_fabric && setting_flag("mpi_hints"))
+        leave_out_fabrics(&plan->hints, &choices);
+    choose_interface(plan, &choices, has_fabric);
+    keep_segments_private(plan, &choices);
+    plan->yield_is_chosen = is_chosen(&choices, "mpi_yield_when_idle");
+    choices_clear(&choices);
+}

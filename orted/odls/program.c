@@ -1,0 +1,97 @@
+#include "orted/odls/program.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* As other launchers do, it also looks in the rank's folder and in the submitter's. */
+static int find(struct program *program, const struct job_spec *spec, struct error *err)
+{
+    const struct app *app = program->app;
+    const char *name = app->argv.items[0];
+    const char *const places[][2] = {
+        {env_get(&program->env, "PATH"), app->folder}, {".", app->folder}, {".", spec->folder}};
+    errno = ENOENT;
+    for (size_t i = 0; i < ARRAY_LEN(places) && !program->path && errno == ENOENT; i++)
+        program->path = spawn_find_program(name, places[i][0], places[i][1]);
+    if (program->path)
+        return 0;
+    if (errno != ENOENT) {
+        error_errno(err, "cannot run %s", name);
+        return EXIT_CANNOT_RUN;
+    }
+    if (strchr(name, '/'))
+        error_set(err, "%s was not found", name);
+    else
+        error_set(err, "%s was not found on PATH or in %s", name, app->folder);
+    return EXIT_NOT_FOUND;
+}
+
+int program_prepare(struct program *program, const struct job *job, uint32_t local_index,
+                    const struct node_facts *node, struct error *err)
+{
+    const struct job_spec *spec = &job->plan.spec;
+    uint32_t app = job_app_of(job, job->local[local_index]);
+    int status = 0;
+    if (program->app != &spec->apps[app]) {
+        program_clear(program);
+        *program = (struct program){.app = &spec->apps[app], .umask = spec->umask};
+        environment_for_app(&program->env, job, app, node);
+        if (access(program->app->folder, F_OK) == 0) {
+            status = find(program, spec, err);
+        } else {
+            error_errno(err, "cannot enter the folder %s", program->app->folder);
+            status = EXIT_RUNTIME;
+        }
+    }
+    environment_for_rank(&program->env, job, local_index);
+    return status;
+}
+
+static int explain(const struct program *program, enum spawn_step step, struct error *err)
+{
+    const char *name = program->app->argv.items[0];
+    if (step == SPAWN_SET_UP)
+        error_errno(err, "cannot create a process");
+    else if (step == SPAWN_ENTER_FOLDER)
+        error_errno(err, "cannot enter the folder %s", program->app->folder);
+    else if (errno == ENOENT)
+        error_set(err,
+                  "cannot run %s: its interpreter was not found; check its #! line, which "
+                  "must not end in CRLF",
+                  name);
+    else if (errno == ENOEXEC)
+        error_set(err,
+                  "cannot run %s: it is neither a program for this machine nor a script "
+                  "with a #! line",
+                  name);
+    else
+        error_errno(err, "cannot run %s", name);
+    return step == SPAWN_EXECUTE ? EXIT_CANNOT_RUN : EXIT_RUNTIME;
+}
+
+int program_start(const struct program *program, const int fds[SPAWN_FDS], pid_t group, pid_t *pid,
+                  struct error *err)
+{
+    struct spawn spawn = {.path = program->path,
+                          .argv = program->app->argv.items,
+                          .env = program->env.items,
+                          .folder = program->app->folder,
+                          .umask = &program->umask,
+                          .group = group,
+                          .leaves_terminal = group == 0,
+                          .death_signal = SIGKILL};
+    memcpy(spawn.fds, fds, sizeof spawn.fds);
+    enum spawn_step step;
+    *pid = spawn_process(&spawn, &step);
+    return *pid < 0 ? explain(program, step, err) : 0;
+}
+
+void program_clear(struct program *program)
+{
+    free(program->path);
+    strv_clear(&program->env);
+    *program = (struct program){0};
+}

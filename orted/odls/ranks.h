@@ -1,0 +1,38 @@
+/* A job's ranks on this node: starts them, signals them, and reports how each one ended. */
+#ifndef ORTED_ODLS_RANKS_H
+#define ORTED_ODLS_RANKS_H
+
+#include "opal/proc/spawn.h"
+#include "orted/odls/environment.h"
+#include "orted/proto/message.h"
+
+struct rank_io {
+    int fds[SPAWN_FDS]; /* -1 until opened; closed after the start */
+    bool has_real_stdin;
+};
+
+struct ranks_hooks {
+    bool (*open)(void *arg, uint32_t local_index, struct rank_io *io, struct error *err);
+    /* Before its report: the last chance to hear what the rank said. */
+    void (*on_exit)(void *arg, uint32_t local_index);
+    void (*report)(void *arg, const struct rank_report *report);
+    /* Every rank has been reported, and what was told to end has ended. */
+    void (*on_done)(void *arg);
+};
+
+struct ranks;
+
+/* The ranks start from the loop, a few at a time. Borrows `job` and `node`. */
+struct ranks *ranks_create(const struct job *job, const struct node_facts *node,
+                           const struct ranks_hooks *hooks, void *arg);
+
+/* Kills the ranks that still run. */
+void ranks_destroy(struct ranks *ranks);
+
+void ranks_signal(struct ranks *ranks, const struct msg_signal *order);
+
+/* What a rank told the PMIx or PMI-1 server. `text` may be NULL. */
+void ranks_note_wireup(struct ranks *ranks, uint32_t rank, enum wireup wireup);
+void ranks_note_abort(struct ranks *ranks, uint32_t rank, int code, const char *text);
+
+#endif

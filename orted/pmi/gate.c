@@ -1,0 +1,156 @@
+#include "orted/pmi/gate.h"
+
+#include <arpa/inet.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <netinet/tcp.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "opal/event/loop.h"
+#include "opal/net/peer.h"
+#include "opal/util/files.h"
+
+/* libpmix 4.2 selects on descriptors that it opens, so they must stay below 1024. */
+#define RESERVED_FDS 24
+
+static struct {
+    const struct gate_handlers *handlers;
+    int listener;
+    struct watch *watch;
+    int reserved[RESERVED_FDS];
+    int queue[2]; /* admitted descriptors, on their way to the library */
+} gate;
+
+static atomic_bool expects_listen;
+static atomic_int library_listener = -1;
+static _Thread_local bool is_library_thread;
+
+/* The library's listener becomes our queue, so its own port never opens. */
+int listen(int fd, int backlog)
+{
+    if (!atomic_exchange(&expects_listen, false))
+        return (int)syscall(SYS_listen, fd, backlog);
+    if (pipe2(gate.queue, O_CLOEXEC) < 0 || dup3(gate.queue[0], fd, O_CLOEXEC) < 0)
+        return -1;
+    fd_close(&gate.queue[0]);
+    library_listener = fd;
+    return 0;
+}
+
+int accept(int fd, __SOCKADDR_ARG address, socklen_t *restrict length)
+{
+    int client;
+    if (fd != library_listener)
+        return accept4(fd, address, length, 0);
+    if (read(fd, &client, sizeof client) != sizeof client)
+        return -1;
+    getpeername(client, address, length);
+    return client;
+}
+
+/* A client leaves Nagle's algorithm on, and in MPI_Finalize sends a message that gets no reply.
+ * Its next one would wait 40 ms for our delayed ACK, which each reply of ours switches back on. */
+ssize_t writev(int fd, const struct iovec *pieces, int count)
+{
+    ssize_t written = syscall(SYS_writev, fd, pieces, count);
+    if (written > 0 && is_library_thread)
+        setsockopt(fd, IPPROTO_TCP, TCP_QUICKACK, &(int){1}, sizeof(int));
+    return written;
+}
+
+void gate_mark_library_thread(void)
+{
+    is_library_thread = true;
+}
+
+void gate_expect_library(void)
+{
+    for (int i = 0; i < RESERVED_FDS; i++)
+        fd_close(&gate.reserved[i]);
+    expects_listen = true;
+}
+
+bool gate_has_library(void)
+{
+    expects_listen = false;
+    return library_listener >= 0;
+}
+
+struct visitor {
+    int fd;
+    struct watch *watch;
+};
+
+static void on_visitor_spoke(void *arg)
+{
+    struct visitor *visitor = arg;
+    int fd = visitor->fd;
+    watch_destroy(visitor->watch);
+    free(visitor);
+    setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = 1}, sizeof(struct timeval));
+    if (!gate.handlers->on_client() || !fd_write_all(gate.queue[1], &fd, sizeof fd))
+        close(fd);
+}
+
+/* Open MPI 5 would run on as rank 0 of 1 if it were just turned away, so the client is kept
+ * waiting while its job ends. */
+static void give_up(const char *what)
+{
+    struct error err;
+    error_errno(&err, "cannot %s a PMIx client", what);
+    watch_enable(gate.watch, false);
+    gate.handlers->on_failure(err.text);
+}
+
+static bool is_established(int fd)
+{
+    struct tcp_info info;
+    return getsockopt(fd, IPPROTO_TCP, TCP_INFO, &info, &(socklen_t){sizeof info}) == 0 &&
+           info.tcpi_state == TCP_ESTABLISHED;
+}
+
+static void on_connection(void *arg)
+{
+    int fd = accept4(gate.listener, NULL, NULL, SOCK_CLOEXEC);
+    if (fd < 0) {
+        if (errno == EMFILE || errno == ENFILE)
+            give_up("accept");
+        return;
+    }
+    uid_t owner;
+    bool is_known = tcp_peer_owner(fd, &owner);
+    if (!is_known && errno != ENOTCONN && is_established(fd)) {
+        give_up("ask the kernel (module tcp_diag) who owns");
+    } else if (!is_known || owner != geteuid()) {
+        close(fd);
+    } else {
+        struct visitor *visitor = xmalloc(sizeof *visitor);
+        *visitor = (struct visitor){fd, watch_readable(fd, on_visitor_spoke, visitor)};
+        watch_enable(visitor->watch, true);
+    }
+}
+
+bool gate_open(const struct gate_handlers *handlers, uint16_t *port, struct error *err)
+{
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    gate.handlers = handlers;
+    gate.listener = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (gate.listener < 0 || bind(gate.listener, (struct sockaddr *)&address, sizeof address) < 0 ||
+        listen(gate.listener, SOMAXCONN) < 0 ||
+        getsockname(gate.listener, (struct sockaddr *)&address, &(socklen_t){sizeof address}) < 0) {
+        error_errno(err, "cannot listen on 127.0.0.1 for PMIx clients");
+        fd_close(&gate.listener);
+        return false;
+    }
+    setsockopt(gate.listener, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    for (int i = 0; i < RESERVED_FDS; i++)
+        gate.reserved[i] = fcntl(gate.listener, F_DUPFD_CLOEXEC, 0);
+    gate.watch = watch_readable(gate.listener, on_connection, NULL);
+    watch_enable(gate.watch, true);
+    *port = ntohs(address.sin_port);
+    return true;
+}

@@ -1,0 +1,33 @@
+/* The port on which PMIx clients connect. The daemon owns it, and not libpmix, for three reasons:
+ *
+ * - libpmix believes the uid that a peer states. The gate asks the kernel.
+ * - libpmix reads a handshake with a blocking call. The gate passes on only peers that have spoken.
+ * - The library need not start until the first client comes, and many jobs have none.
+ *
+ * libpmix has no hook for its listener, so gate.c defines listen, accept and writev, which the
+ * dynamic linker then gives to the library in place of the C library's. */
+#ifndef ORTED_PMI_GATE_H
+#define ORTED_PMI_GATE_H
+
+#include <stdint.h>
+
+#include "opal/util/error.h"
+
+struct gate_handlers {
+    /* A client is about to be passed on. Returns whether the library is ready for it. */
+    bool (*on_client)(void);
+    /* No client can be let in. */
+    void (*on_failure)(const char *text);
+};
+
+/* Listens on loopback. There is one gate, and it lasts as long as the process. */
+bool gate_open(const struct gate_handlers *handlers, uint16_t *port, struct error *err);
+
+/* Put these around PMIx_server_init. The second says whether the library listens through us. */
+void gate_expect_library(void);
+bool gate_has_library(void);
+
+/* Call it on the library's thread, before it sends to clients. */
+void gate_mark_library_thread(void);
+
+#endif

@@ -1,0 +1,165 @@
+#include "orted/pmi/host.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+#include <utlist.h>
+
+#include "opal/topo/topo.h"
+#include "orted/pmi/gate.h"
+#include "orted/pmi/library.h"
+
+#define SERVER_NAMESPACE "orted"
+
+struct hosted_job {
+    struct services *services;
+    bool is_registered;
+    struct hosted_job *next;
+};
+
+static struct {
+    const char *node_name, *folder;
+    uint16_t port;
+    struct mailbox *mailbox;
+    bool has_failed;
+    struct hosted_job *jobs;
+} host;
+
+void host_configure(const char *node_name, const char *folder)
+{
+    /* What an outer launcher left would make the library serve, or call, someone else. */
+    static const char *const foreign[] = {"PMIX_NAMESPACE",
+                                          "PMIX_RANK",
+                                          "PMIX_HOSTNAME",
+                                          "PMIX_SECURITY_MODE",
+                                          "PMIX_GDS_MODULE",
+                                          "PMIX_BFROP_BUFFER_TYPE",
+                                          "PMIX_KEEPALIVE_PIPE",
+                                          "PMIX_LAUNCHER_RNDZ_URI",
+                                          "PMIX_LAUNCHER_RENDEZVOUS_FILE"};
+    for (size_t i = 0; i < ARRAY_LEN(foreign); i++)
+        unsetenv(foreign[i]);
+    /* The one store that all client versions have; and no search for munged. */
+    setenv("PMIX_MCA_gds", "hash", 1);
+    setenv("PMIX_MCA_psec", "native", 1);
+    host.node_name = node_name;
+    host.folder = folder;
+}
+
+static bool start_library(struct error *err)
+{
+    pmix_topology_t topology = {.source = "hwloc", .topology = topo_local(err)};
+    if (!topology.topology || !(host.mailbox = mailbox_create(err)))
+        return false;
+    pmix_info_t info[7] = {0};
+    PMIx_Info_load(&info[0], PMIX_SERVER_NSPACE, SERVER_NAMESPACE, PMIX_STRING);
+    PMIx_Info_load(&info[1], PMIX_SERVER_RANK, &(pmix_rank_t){0}, PMIX_PROC_RANK);
+    PMIx_Info_load(&info[2], PMIX_SERVER_TMPDIR, host.folder, PMIX_STRING);
+    PMIx_Info_load(&info[3], PMIX_SYSTEM_TMPDIR, host.folder, PMIX_STRING);
+    PMIx_Info_load(&info[4], PMIX_HOSTNAME, host.node_name, PMIX_STRING);
+    PMIx_Info_load(&info[5], PMIX_HOSTNAME_KEEP_FQDN, &(bool){true}, PMIX_BOOL);
+    /* Loading it would copy the topology. */
+    info[6] = (pmix_info_t){.key = PMIX_TOPOLOGY2, .value = {PMIX_TOPO, {.topo = &topology}}};
+
+    gate_expect_library();
+    pmix_status_t status = PMIx_server_init(&upcalls, info, ARRAY_LEN(info));
+    bool is_gated = gate_has_library();
+    for (size_t i = 0; i + 1 < ARRAY_LEN(info); i++)
+        PMIx_Value_destruct(&info[i].value);
+    if (status != PMIX_SUCCESS)
+        return error_set(err, "cannot start the PMIx server: %s", PMIx_Error_string(status));
+    return is_gated || error_set(err, "%s does not listen through the daemon", PMIx_Get_version());
+}
+
+static void fail_all_jobs(const char *text)
+{
+    struct error err;
+    error_set(&err, "the daemon on %s %s", host.node_name, text);
+    host.has_failed = true;
+    for (const struct hosted_job *job = host.jobs; job; job = job->next)
+        team_fail(&job->services->team, err.text);
+}
+
+static bool make_ready(void)
+{
+    if (host.has_failed)
+        return false;
+    struct error err;
+    bool ok = host.mailbox || start_library(&err);
+    for (struct hosted_job *job = host.jobs; job && ok; job = job->next)
+        if (!job->is_registered)
+            ok = job->is_registered = namespace_register(job->services, &err);
+    if (!ok)
+        fail_all_jobs(err.text);
+    return ok;
+}
+
+/* What PMIx_server_setup_fork would give, which cannot be called before the library starts. */
+static void describe_server(struct strv *env, const struct job *job)
+{
+    /* A client takes the newest that it knows, and its wire format from that one's name. */
+    static const char *const uris[] = {"PMIX_SERVER_URI41", "PMIX_SERVER_URI4", "PMIX_SERVER_URI3",
+                                       "PMIX_SERVER_URI21", "PMIX_SERVER_URI2"};
+    for (size_t i = 0; i < ARRAY_LEN(uris); i++)
+        env_set(env, uris[i], SERVER_NAMESPACE ".0;tcp4://127.0.0.1:%u", host.port);
+    env_set(env, "PMIX_NAMESPACE", "%s", job->plan.name);
+    env_set(env, "PMIX_HOSTNAME", "%s", host.node_name);
+    env_set(env, "PMIX_VERSION", "%ld.%ld.%ld", (long)PMIX_VERSION_MAJOR, (long)PMIX_VERSION_MINOR,
+            (long)PMIX_VERSION_RELEASE);
+    env_set(env, "PMIX_SECURITY_MODE", "native");
+    env_set(env, "PMIX_GDS_MODULE", "hash");
+    env_set(env, "PMIX_BFROP_BUFFER_TYPE", "PMIX_BFROP_BUFFER_NON_DESC");
+    env_set(env, "PMIX_SERVER_TMPDIR", "%s", host.folder);
+    env_set(env, "PMIX_SYSTEM_TMPDIR", "%s", host.folder);
+}
+
+bool host_add_job(struct services *services, struct error *err)
+{
+    static const struct gate_handlers handlers = {make_ready, fail_all_jobs};
+    if (!host.port && !gate_open(&handlers, &host.port, err))
+        return false;
+    describe_server(&services->node.server_env, services->job);
+    struct hosted_job *job = xcalloc(1, sizeof *job);
+    job->services = services;
+    LL_PREPEND(host.jobs, job);
+    return true;
+}
+
+void host_remove_job(struct services *services)
+{
+    struct hosted_job *job;
+    LL_SEARCH_SCALAR(host.jobs, job, services, services);
+    if (!job)
+        return;
+    LL_DELETE(host.jobs, job);
+    if (job->is_registered)
+        namespace_deregister(services);
+    free(job);
+}
+
+struct services *host_find_job(const char *name)
+{
+    for (const struct hosted_job *job = host.jobs; job; job = job->next)
+        if (strcmp(job->services->job->plan.name, name) == 0)
+            return job->services;
+    return NULL;
+}
+
+void host_post(mailbox_fn *fn, void *arg)
+{
+    mailbox_post(host.mailbox, fn, arg);
+}
+
+void host_catch_up(void)
+{
+    if (host.mailbox)
+        mailbox_deliver(host.mailbox);
+}
+
+void host_look_up_rank(void *arg, uint32_t rank, uint32_t ticket)
+{
+    const struct services *services = arg;
+    if (job_find_local(services->job, rank, &(uint32_t){0}) && make_ready())
+        upcalls_fetch_local_data(services, rank, ticket);
+    else
+        modex_supply(services->modex, ticket, NULL);
+}

@@ -1,0 +1,21 @@
+/* Hosts the OpenPMIx server library for all jobs of this daemon.
+ * The library starts, and learns of a job, only when the first client connects. */
+#ifndef ORTED_PMI_HOST_H
+#define ORTED_PMI_HOST_H
+
+#include "orted/pmi/services.h"
+
+/* Call it before any thread starts. Both strings must last. */
+void host_configure(const char *node_name, const char *folder);
+
+/* Also fills in the `server_env` of the job's node. */
+bool host_add_job(struct services *services, struct error *err);
+void host_remove_job(struct services *services);
+
+/* Handles what clients have said by now, so that it precedes the news of their exit. */
+void host_catch_up(void);
+
+/* Its argument is the job's services. */
+modex_lookup_fn host_look_up_rank;
+
+#endif

@@ -1,0 +1,349 @@
+#include "orted/pmi/pmi1.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+
+#include "opal/topo/topo.h"
+#include "opal/util/bytebuf.h"
+#include "opal/util/files.h"
+#include "opal/util/text.h"
+#include "orted/coll/store.h"
+#include "orted/pmi/pmi1_request.h"
+
+/* MPICH 4.0 takes all three from a line of 1024 bytes, so a short name leaves more for values. */
+#define MAX_NAME 64
+#define MAX_KEY 64
+#define MAX_VALUE 1024
+#define MAX_MAPPING 850
+#define STUCK_SECONDS 1.5
+#define MAX_LINE ((size_t)64 << 10)
+
+struct client {
+    struct pmi1 *server;
+    uint32_t index;
+    int fd;
+    struct watch *readable;
+    struct bytebuf input;
+    bool is_in_spawn; /* a request of many lines */
+    uint32_t spawn_blocks, spawn_blocks_seen;
+};
+
+struct pmi1 {
+    struct services *services;
+    struct client *clients;
+    struct store store;
+    char *mapping, *topology_path;
+    struct idset in_barrier, ended; /* local indexes; never both */
+    bool barrier_is_out;
+    struct watch *stuck;
+};
+
+static uint32_t rank_of(const struct client *client)
+{
+    return client->server->services->job->local[client->index];
+}
+
+static void close_client(struct client *client)
+{
+    watch_destroy(client->readable);
+    client->readable = NULL;
+    fd_close(&client->fd);
+}
+
+/* A client reads each reply before it asks again, so the socket always has room. */
+PRINTF_LIKE(2, 3) static void reply(struct client *client, const char *format, ...)
+{
+    char line[MAX_VALUE + 128];
+    va_list args;
+    va_start(args, format);
+    size_t length = (size_t)vsnprintf(line, sizeof line - 1, format, args);
+    va_end(args);
+    line[length++] = '\n';
+    if (client->fd >= 0 && send(client->fd, line, length, MSG_DONTWAIT | MSG_NOSIGNAL) < 0 &&
+        errno == EAGAIN)
+        close_client(client);
+}
+
+static void refuse(struct client *client, const char *why)
+{
+    struct error err;
+    error_set(&err, "rank %u broke the PMI-1 protocol: %.100s", rank_of(client), why);
+    team_fail(&client->server->services->team, err.text);
+    close_client(client);
+}
+
+static void on_init(struct client *client, const struct pmi1_request *request)
+{
+    bool is_known = strcmp(pmi1_request_get(request, "pmi_version"), "1") == 0;
+    reply(client, "cmd=response_to_init rc=%d pmi_version=1 pmi_subversion=1", is_known ? 0 : -1);
+    if (is_known)
+        ranks_note_wireup(client->server->services->ranks, rank_of(client), WIREUP_JOINED);
+    else
+        refuse(client, "it asks for PMI-2, and only PMI-1 and PMIx are served");
+}
+
+static void on_get_maxes(struct client *client, const struct pmi1_request *request)
+{
+    reply(client, "cmd=maxes rc=0 kvsname_max=%d keylen_max=%d vallen_max=%d", MAX_NAME, MAX_KEY,
+          MAX_VALUE);
+}
+
+static void on_get_appnum(struct client *client, const struct pmi1_request *request)
+{
+    reply(client, "cmd=appnum rc=0 appnum=%u",
+          job_app_of(client->server->services->job, rank_of(client)));
+}
+
+static void on_get_universe_size(struct client *client, const struct pmi1_request *request)
+{
+    reply(client, "cmd=universe_size rc=0 size=%u",
+          client->server->services->job->plan.universe_size);
+}
+
+static void on_get_my_kvsname(struct client *client, const struct pmi1_request *request)
+{
+    reply(client, "cmd=my_kvsname rc=0 kvsname=%s", client->server->services->job->plan.name);
+}
+
+static bool names_our_store(const struct client *client, const struct pmi1_request *request)
+{
+    const struct job *job = client->server->services->job;
+    return strcmp(pmi1_request_get(request, "kvsname"), job->plan.name) == 0;
+}
+
+static void on_put(struct client *client, const struct pmi1_request *request)
+{
+    const char *key = pmi1_request_get(request, "key");
+    const char *value = pmi1_request_get(request, "value");
+    bool fits = names_our_store(client, request) && *key && strlen(key) <= MAX_KEY &&
+                strlen(value) <= MAX_VALUE;
+    if (fits)
+        store_put(&client->server->store, key, value);
+    reply(client, "cmd=put_result %s", fits ? "rc=0" : "rc=-1 msg=bad_kvsname_key_or_value");
+}
+
+/* One discovery for the node, in place of one in every rank. */
+static char *write_topology(const struct services *services)
+{
+    char *path = path_join(services->node.folder, "topology.xml");
+    if (folder_make(services->node.folder, 0700) && topo_write_full_xml(path, NULL))
+        return path;
+    free(path);
+    return NULL;
+}
+
+static const char *look_up(struct pmi1 *server, const char *key)
+{
+    if (strcmp(key, "PMI_process_mapping") == 0) {
+        if (!server->mapping)
+            server->mapping = map_to_pmi(&server->services->job->plan.map, MAX_MAPPING);
+        return server->mapping;
+    }
+    if (strcmp(key, "PMI_hwloc_xmlfile") == 0) {
+        if (!server->topology_path)
+            server->topology_path = write_topology(server->services);
+        return server->topology_path;
+    }
+    return store_get(&server->store, key);
+}
+
+static void on_get(struct client *client, const struct pmi1_request *request)
+{
+    const char *key = pmi1_request_get(request, "key");
+    const char *value = names_our_store(client, request) ? look_up(client->server, key) : NULL;
+    if (value)
+        reply(client, "cmd=get_result rc=0 value=%.*s", MAX_VALUE, value);
+    else
+        reply(client, "cmd=get_result rc=-1 msg=no_such_key");
+}
+
+/* MPICH ignores a barrier's result, and would go on to wait for the missing rank in shared memory.
+ * So the job ends; but not at once, because the root can usually name that rank. */
+static void on_stuck(void *arg)
+{
+    const struct pmi1 *server = arg;
+    team_fail(&server->services->team, "ranks wait in a PMI-1 barrier for one that has ended");
+}
+
+static void on_barrier_done(void *arg, enum collective_end end, const struct dss_bytes *data)
+{
+    struct pmi1 *server = arg;
+    server->barrier_is_out = false;
+    if (end == COLLECTIVE_GONE)
+        return;
+    if (end != COLLECTIVE_WHOLE || !store_merge(&server->store, data)) {
+        server->barrier_is_out = true;
+        watch_after(server->stuck, STUCK_SECONDS);
+        return;
+    }
+    IDSET_FOREACH (&server->in_barrier, index) {
+        reply(&server->clients[index], "cmd=barrier_out rc=0");
+    }
+    idset_clear(&server->in_barrier);
+}
+
+static void join_if_all_arrived(struct pmi1 *server)
+{
+    if (server->barrier_is_out || server->in_barrier.count == 0 ||
+        server->in_barrier.count + server->ended.count < server->services->job->local_count)
+        return;
+    struct dss_buffer news = server->store.news;
+    server->store.news = (struct dss_buffer){0};
+    server->barrier_is_out = true;
+    struct msg_collective part = {.job = server->services->job->plan.id,
+                                  .kind = COLLECTIVE_BARRIER,
+                                  .is_partial = server->ended.count > 0,
+                                  .data = {news.data, news.size}};
+    collectives_join(server->services->collectives, &part, 0, on_barrier_done, server);
+    dss_buffer_clear(&news);
+}
+
+static void on_barrier_in(struct client *client, const struct pmi1_request *request)
+{
+    idset_add(&client->server->in_barrier, client->index);
+    join_if_all_arrived(client->server);
+}
+
+static void on_finalize(struct client *client, const struct pmi1_request *request)
+{
+    ranks_note_wireup(client->server->services->ranks, rank_of(client), WIREUP_FINALIZED);
+    reply(client, "cmd=finalize_ack rc=0");
+}
+
+static void on_abort(struct client *client, const struct pmi1_request *request)
+{
+    int code = (int)strtol(pmi1_request_get(request, "exitcode"), NULL, 10);
+    ranks_note_abort(client->server->services->ranks, rank_of(client), code, NULL);
+}
+
+static const struct {
+    const char *name;
+    void (*handle)(struct client *client, const struct pmi1_request *request);
+    const char *unsupported_reply;
+} commands[] = {
+    {"get", on_get, NULL},
+    {"put", on_put, NULL},
+    {"barrier_in", on_barrier_in, NULL},
+    {"init", on_init, NULL},
+    {"get_maxes", on_get_maxes, NULL},
+    {"get_appnum", on_get_appnum, NULL},
+    {"get_universe_size", on_get_universe_size, NULL},
+    {"get_my_kvsname", on_get_my_kvsname, NULL},
+    {"finalize", on_finalize, NULL},
+    {"abort", on_abort, NULL},
+    {"publish_name", NULL, "publish_result"},
+    {"unpublish_name", NULL, "unpublish_result"},
+    {"lookup_name", NULL, "lookup_result"},
+};
+
+/* A spawn is one block of lines for each program, and gets one reply after the last. */
+static void skip_spawn_line(struct client *client, const char *line)
+{
+    if (text_starts_with(line, "totspawns="))
+        text_to_number(line + strlen("totspawns="), 0, UINT32_MAX, &client->spawn_blocks);
+    client->is_in_spawn = strcmp(line, "endcmd") != 0;
+    if (!client->is_in_spawn && ++client->spawn_blocks_seen >= client->spawn_blocks) {
+        client->spawn_blocks_seen = 0;
+        reply(client, "cmd=spawn_result rc=-1 msg=not_supported");
+    }
+}
+
+static void handle_line(struct client *client, char *line)
+{
+    if (client->is_in_spawn || strcmp(line, "mcmd=spawn") == 0) {
+        skip_spawn_line(client, line);
+        return;
+    }
+    struct pmi1_request request;
+    pmi1_request_parse(&request, line);
+    const char *name = pmi1_request_get(&request, "cmd");
+    for (size_t i = 0; i < ARRAY_LEN(commands); i++) {
+        if (strcmp(commands[i].name, name) != 0)
+            continue;
+        if (commands[i].handle)
+            commands[i].handle(client, &request);
+        else
+            reply(client, "cmd=%s rc=-1 msg=not_supported", commands[i].unsupported_reply);
+        return;
+    }
+    struct error why;
+    error_set(&why, "there is no command \"%s\"", *name ? name : line);
+    refuse(client, why.text);
+}
+
+static void on_readable(void *arg)
+{
+    struct client *client = arg;
+    struct bytebuf *input = &client->input;
+    uint8_t chunk[4096];
+    ssize_t got = recv(client->fd, chunk, sizeof chunk, MSG_DONTWAIT);
+    if (got <= 0) {
+        if (got == 0 || errno != EAGAIN)
+            close_client(client);
+        return;
+    }
+    bytebuf_add(input, chunk, (size_t)got);
+    for (uint8_t *end; client->fd >= 0 && (end = memchr(input->data, '\n', input->size));) {
+        *end = '\0';
+        handle_line(client, (char *)input->data);
+        bytebuf_drop(input, (size_t)(end + 1 - input->data));
+    }
+    if (input->size > MAX_LINE)
+        refuse(client, "a line is longer than the limit of 64 KiB");
+}
+
+int pmi1_open_rank(struct pmi1 *server, uint32_t local_index, struct error *err)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0) {
+        error_errno(err, "cannot create a socket");
+        return -1;
+    }
+    struct client *client = &server->clients[local_index];
+    client->fd = ends[0];
+    client->readable = watch_readable(client->fd, on_readable, client);
+    watch_enable(client->readable, true);
+    return ends[1];
+}
+
+void pmi1_on_rank_exit(struct pmi1 *server, uint32_t local_index)
+{
+    struct client *client = &server->clients[local_index];
+    if (client->fd >= 0)
+        on_readable(client);
+    close_client(client);
+    idset_remove(&server->in_barrier, local_index);
+    idset_add(&server->ended, local_index);
+    join_if_all_arrived(server);
+}
+
+struct pmi1 *pmi1_create(struct services *services)
+{
+    struct pmi1 *server = xcalloc(1, sizeof *server);
+    server->services = services;
+    server->stuck = watch_timer(on_stuck, server);
+    server->clients = xcalloc(services->job->local_count, sizeof *server->clients);
+    for (uint32_t i = 0; i < services->job->local_count; i++)
+        server->clients[i] = (struct client){.server = server, .index = i, .fd = -1};
+    return server;
+}
+
+void pmi1_destroy(struct pmi1 *server)
+{
+    if (!server)
+        return;
+    for (uint32_t i = 0; i < server->services->job->local_count; i++) {
+        close_client(&server->clients[i]);
+        bytebuf_clear(&server->clients[i].input);
+    }
+    watch_destroy(server->stuck);
+    store_clear(&server->store);
+    idset_clear(&server->in_barrier);
+    idset_clear(&server->ended);
+    free(server->mapping);
+    free(server->topology_path);
+    free(server->clients);
+    free(server);
+}

@@ -1,0 +1,43 @@
+#include "orted/tools/private_root.h"
+
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "opal/proc/reap.h"
+#include "opal/proc/spawn.h"
+#include "opal/util/files.h"
+#include "orted/odls/session.h"
+
+/* It gets a process group of its own, so that it outlives a signal to ours, and cleans up. */
+bool private_root_start(struct private_root *root, struct error *err)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        return error_errno(err, "cannot create a socket");
+    *root = (struct private_root){.socket = ends[0]};
+    reap_list_children(&root->earlier_children);
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+
+    char *path = path_beside_self(DAEMON_FROM_BIN);
+    struct spawn spawn = {.path = path,
+                          .argv = (char *[]){path, "--root", NULL},
+                          .env = environ,
+                          .fds = {ends[1], ends[1], STDERR_FILENO, -1}};
+    root->guardian = spawn_process(&spawn, &(enum spawn_step){0});
+    bool ok = root->guardian >= 0 || error_errno(err, "cannot start the daemon %s", path);
+    close(ends[1]);
+    free(path);
+    return ok;
+}
+
+void private_root_finish(struct private_root *root, int guardian_status)
+{
+    if (WIFSIGNALED(guardian_status)) {
+        reap_kill_descendants(&root->earlier_children);
+        session_sweep_stale();
+    }
+    idset_clear(&root->earlier_children);
+}
