@@ -1,9 +1,11 @@
 #include "opal/topo/topo.h"
 
-#include <dirent.h>
+#include <linux/capability.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 #include <zlib.h>
 
 #define MAX_CPUS 8192
@@ -101,38 +103,30 @@ hwloc_topology_t topo_from_xml(const char *xml, struct error *err)
     return NULL;
 }
 
-bool topo_write_full_xml(const char *path, struct error *err)
+/* To a thread with CAP_SYS_ADMIN the kernel gives four times as much of each PCI device's
+ * registers. On a virtual machine that takes 2 ms a device, and sysfs has the same facts. */
+static hwloc_topology_t load_without_privilege(hwloc_topology_t topology, struct error *err)
 {
-    hwloc_topology_t topology = create();
-    hwloc_topology_set_io_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
-    if (!load(topology, err))
-        return false;
-    bool ok = hwloc_topology_export_xml(topology, path, 0) == 0 ||
-              error_errno(err, "cannot write %s", path);
-    hwloc_topology_destroy(topology);
-    return ok;
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct held[_LINUX_CAPABILITY_U32S_3] = {0};
+    if (syscall(SYS_capget, &header, held) < 0)
+        return load(topology, err);
+    struct __user_cap_data_struct lowered[] = {held[0], held[1]};
+    lowered[0].effective &= ~(1U << CAP_SYS_ADMIN);
+    syscall(SYS_capset, &header, lowered);
+    topology = load(topology, err);
+    syscall(SYS_capset, &header, held);
+    return topology;
 }
 
-static bool has_entries(const char *path)
+hwloc_topology_t topo_whole(struct error *err)
 {
-    DIR *folder = opendir(path);
-    if (!folder)
-        return false;
-    const struct dirent *entry;
-    while ((entry = readdir(folder)) && entry->d_name[0] == '.')
-        continue;
-    bool found = entry != NULL;
-    closedir(folder);
-    return found;
-}
-
-bool topo_has_fabric(void)
-{
-    /* The first covers InfiniBand, RoCE, Omni-Path, EFA and usNIC; then Slingshot, Aries, BXI. */
-    static const char *const classes[] = {"/sys/class/infiniband", "/dev/infiniband",
-                                          "/sys/class/cxi", "/sys/class/gni", "/sys/class/bxi"};
-    for (size_t i = 0; i < ARRAY_LEN(classes); i++)
-        if (has_entries(classes[i]))
-            return true;
-    return false;
+    static hwloc_topology_t whole;
+    if (!whole) {
+        whole = create();
+        hwloc_topology_set_io_types_filter(whole, HWLOC_TYPE_FILTER_KEEP_ALL);
+        hwloc_topology_set_icache_types_filter(whole, HWLOC_TYPE_FILTER_KEEP_ALL);
+        whole = load_without_privilege(whole, err);
+    }
+    return whole;
 }

@@ -14,6 +14,9 @@ uint32_t topo_allowed_cpus(void);
  * It lasts as long as the process. */
 hwloc_topology_t topo_local(struct error *err);
 
+/* This node with its I/O devices, for programs that would each discover it. It too lasts. */
+hwloc_topology_t topo_whole(struct error *err);
+
 uint32_t topo_cores(hwloc_topology_t topology);
 
 /* Equal for nodes of one kind, though their names and free memory differ. */
@@ -22,11 +25,5 @@ uint64_t topo_signature(hwloc_topology_t topology);
 /* The caller frees the text, and destroys the topology. */
 char *topo_to_xml(hwloc_topology_t topology);
 hwloc_topology_t topo_from_xml(const char *xml, struct error *err);
-
-/* Writes the whole node, with its I/O devices, for programs that would each discover it. */
-bool topo_write_full_xml(const char *path, struct error *err);
-
-/* Whether the kernel shows a high-speed network device. */
-bool topo_has_fabric(void);
 
 #endif

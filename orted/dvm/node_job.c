@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <utlist.h>
 
-#include "opal/topo/topo.h"
 #include "opal/util/bytebuf.h"
 #include "opal/util/files.h"
 #include "orted/iof/inflow.h"
@@ -92,15 +91,6 @@ static void on_ranks_done(void *arg)
     outflow_on_ranks_done(node_job->services.outflow);
 }
 
-static bool is_oversubscribed(const struct job *job)
-{
-    uint32_t ranks = job->plan.nodes_share_host ? job->size : job->local_count;
-    if (ranks <= 1 || ranks > topo_allowed_cpus())
-        return ranks > 1;
-    hwloc_topology_t topology = topo_local(NULL);
-    return topology && ranks > topo_cores(topology);
-}
-
 /* Once there are threads, each doubling of the descriptor table stalls for milliseconds. */
 static void grow_descriptor_table(const struct job *job)
 {
@@ -126,8 +116,7 @@ static void start_services(struct node_job *node_job)
     const struct team *team = &services->team;
     struct error err;
     grow_descriptor_table(job);
-    services->node.folder = xasprintf("%s/%u", node_job->daemon->folder, job->plan.id);
-    services->node.is_oversubscribed = is_oversubscribed(job);
+    node_facts_init(&services->node, job, node_job->daemon->folder);
     services->outflow = outflow_create(team, node_job->ends.outlet);
     services->collectives = collectives_create(team, &node_job->ended);
     services->modex = modex_create(team, &node_job->ended, host_look_up_rank, services);
@@ -171,8 +160,7 @@ void node_job_destroy(struct node_job *node_job)
     inflow_destroy(node_job->inflow);
     outflow_destroy(services->outflow);
     team_clear(&services->team);
-    strv_clear(&services->node.server_env);
-    free(services->node.folder);
+    node_facts_clear(&services->node);
 
     struct msg_reports unsent = take_reports(node_job);
     message_free(MSG_REPORTS, &unsent);

@@ -78,7 +78,7 @@ static void make_plan(struct root *root, struct job_plan *plan)
     for (uint32_t rank = 0; rank < placement->size; rank++)
         placement->host_of[rank] = root->hosts.daemon_of[placement->host_of[rank]];
     map_build(&plan->map, placement->host_of, placement->size, daemon->roster.host_count);
-    hints_decide(plan, survey_has_fabric(daemon->survey));
+    hints_decide(plan, survey_devices(daemon->survey));
 }
 
 void root_on_ready(struct root *root)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "opal/event/loop.h"
+#include "opal/topo/devices.h"
 #include "opal/topo/topo.h"
 #include "orted/dvm/root.h"
 
@@ -32,7 +33,7 @@ void survey_add(struct survey *survey, uint32_t child, struct msg_ready *ready)
     struct daemon *daemon = survey->daemon;
     if (!idset_add(&survey->heard, child))
         return;
-    survey->total.has_fabric |= ready->has_fabric;
+    survey->total.devices |= ready->devices;
     for (size_t i = 0; i < ready->kind_count; i++) {
         struct node_kind *part = &ready->kinds[i];
         struct node_kind *kind = find_kind(&survey->total, part);
@@ -58,7 +59,7 @@ static void add_own_node(void *arg)
     if (daemon->is_stopping)
         return;
     struct node_kind kind = {.daemons = &self, .daemon_count = 1};
-    struct msg_ready own = {.has_fabric = topo_has_fabric(), .kinds = &kind};
+    struct msg_ready own = {.devices = devices_present(), .kinds = &kind};
     if (daemon->roster.wants_topology && self != ROOT_DAEMON) {
         struct error err;
         hwloc_topology_t topology = topo_local(&err);
@@ -75,9 +76,9 @@ static void add_own_node(void *arg)
     free(kind.topology);
 }
 
-bool survey_has_fabric(const struct survey *survey)
+uint32_t survey_devices(const struct survey *survey)
 {
-    return survey->total.has_fabric;
+    return survey->total.devices;
 }
 
 const hwloc_topology_t *survey_topologies(struct survey *survey, struct error *err)

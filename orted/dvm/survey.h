@@ -15,7 +15,7 @@ void survey_destroy(struct survey *survey);
 void survey_add(struct survey *survey, uint32_t child, struct msg_ready *ready);
 
 /* These two are for the root. The topologies are by daemon, and last as long as the survey. */
-bool survey_has_fabric(const struct survey *survey);
+uint32_t survey_devices(const struct survey *survey);
 const hwloc_topology_t *survey_topologies(struct survey *survey, struct error *err);
 
 #endif

@@ -12,6 +12,8 @@ const struct dss_record job_plan_record = DSS_RECORD(struct job_plan,
     DSS_FIELD(struct job_plan, stdio.is_terminal, DSS_BOOL),
     DSS_FIELD(struct job_plan, stdio.is_one_file, DSS_BOOL),
     DSS_FIELD(struct job_plan, nodes_share_host, DSS_BOOL),
+    DSS_FIELD(struct job_plan, has_fabric, DSS_BOOL),
+    DSS_FIELD(struct job_plan, shares_topology, DSS_BOOL),
     DSS_FIELD(struct job_plan, yield_is_chosen, DSS_BOOL),
     DSS_STRV(struct job_plan, hints),
     DSS_STRV(struct job_plan, folder_variables));

@@ -23,6 +23,8 @@ struct job_plan {
     uint32_t universe_size;
     struct stdio_plan stdio;
     bool nodes_share_host;
+    bool has_fabric;
+    bool shares_topology;         /* ranks get the node's from the daemon, and do not discover it */
     bool yield_is_chosen;         /* the user has told Open MPI whether to yield when idle */
     struct strv hints;            /* variables for the ranks, unless the user set them */
     struct strv folder_variables; /* variables that get the node's private folder */

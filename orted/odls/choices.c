@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "opal/proc/runpath.h"
+#include "opal/proc/linkage.h"
 #include "opal/proc/spawn.h"
 #include "opal/util/env.h"
 #include "opal/util/files.h"
@@ -11,6 +11,7 @@
 #include "opal/util/textfile.h"
 
 #define VARIABLE_PREFIX "OMPI_MCA_"
+#define UCX_FILE "ucx.conf"
 #define SITE_FILE "openmpi-mca-params.conf"
 
 /* A line is "name = value", or options such as "--mca name value". */
@@ -73,12 +74,17 @@ static void read_installations(const struct job_spec *spec, const struct app *ap
     char *program = spawn_find_program(app->argv.items[0], lookup(spec, app, "PATH"), app->folder);
     if (!program)
         program = path_join(app->folder, app->argv.items[0]);
-    runpath_read(program, &folders);
+    struct linkage linkage;
+    linkage_read(program, &linkage);
+    strv_add_all(&folders, &linkage.folders);
+    linkage_clear(&linkage);
     strv_take(&folders, xstrndup(program, (size_t)(basename(program) - program)));
     add_list(&folders, lookup(spec, app, "LD_LIBRARY_PATH"), ":");
     add_list(&folders, lookup(spec, app, "PATH"), ":");
-    for (size_t i = 0; i < folders.count; i++)
+    for (size_t i = 0; i < folders.count; i++) {
         read_file(choices, folders.items[i], "../etc/" SITE_FILE);
+        read_file(choices, folders.items[i], "../etc/ucx/" UCX_FILE);
+    }
     strv_clear(&folders);
     free(program);
 
@@ -89,9 +95,12 @@ static void read_installations(const struct job_spec *spec, const struct app *ap
 
 static void add_variables(struct choices *choices, const struct strv *env)
 {
-    for (size_t i = 0; i < env->count; i++)
+    for (size_t i = 0; i < env->count; i++) {
         if (text_starts_with(env->items[i], VARIABLE_PREFIX))
             strv_add(&choices->variables, env->items[i] + strlen(VARIABLE_PREFIX));
+        else if (text_starts_with(env->items[i], "UCX_"))
+            strv_add(&choices->variables, env->items[i]);
+    }
 }
 
 void choices_collect(const struct job_spec *spec, struct choices *choices)
@@ -99,10 +108,14 @@ void choices_collect(const struct job_spec *spec, struct choices *choices)
     *choices = (struct choices){0};
     add_variables(choices, &spec->env);
     read_file(choices, "/etc/openmpi", SITE_FILE);
+    read_file(choices, "/etc/ucx", UCX_FILE);
     for (size_t i = 0; i < spec->app_count; i++) {
         const struct app *app = &spec->apps[i];
         add_variables(choices, &app->env);
         read_file(choices, lookup(spec, app, "HOME"), ".openmpi/mca-params.conf");
+        read_file(choices, lookup(spec, app, "HOME"), UCX_FILE);
+        read_file(choices, lookup(spec, app, "UCX_CONFIG_DIR"), UCX_FILE);
+        read_file(choices, app->folder, UCX_FILE);
         read_named_files(spec, app, choices);
         read_installations(spec, app, choices);
     }

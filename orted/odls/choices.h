@@ -1,6 +1,6 @@
-/* The Open MPI parameters that the user or the site has set for a job.
+/* The parameters of Open MPI and UCX that the user or the site has set for a job.
  *
- * A variable beats Open MPI's files, so a hint must know what they say. Which installation a
+ * A variable beats their files, so a hint must know what they say. Which installation a
  * program uses cannot be told from outside, so this reads the files of all that it might use. */
 #ifndef ORTED_ODLS_CHOICES_H
 #define ORTED_ODLS_CHOICES_H

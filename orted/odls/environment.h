@@ -4,14 +4,7 @@
 #define ORTED_ODLS_ENVIRONMENT_H
 
 #include "opal/util/env.h"
-#include "orted/job/job.h"
-
-/* What this node adds to a job. */
-struct node_facts {
-    char *folder; /* private to the job */
-    bool is_oversubscribed;
-    struct strv server_env; /* how to reach the PMIx server */
-};
+#include "orted/odls/node.h"
 
 /* Fills the empty `env` with what all ranks of one program share. */
 void environment_for_app(struct strv *env, const struct job *job, uint32_t app,

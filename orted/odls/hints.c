@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "opal/topo/devices.h"
 #include "opal/util/env.h"
 #include "opal/util/text.h"
 #include "orted/job/settings.h"
@@ -30,18 +31,25 @@ static bool is_chosen(const struct choices *choices, const char *name)
     return env_get(&choices->variables, name) || env_get(&choices->files, name);
 }
 
-/* OFI and PSM can be made to run on TCP or shared memory, by someone who asks for that. */
-static bool asks_for_fabric(const struct strv *pairs)
+/* Whether a parameter has `part` in its name, or is `framework` and includes `component`. */
+static bool mentions(const struct strv *pairs, const char *part, const char *framework,
+                     const char *component)
 {
     for (size_t i = 0; i < pairs->count; i++) {
         const char *pair = pairs->items[i];
-        const char *pml = value_of(pair, "pml");
-        size_t name_length = strcspn(pair, "=");
-        if (memmem(pair, name_length, "_ofi_", 5) || memmem(pair, name_length, "_psm", 4) ||
-            (pml && *pml != '^' && strstr(pml, "cm")))
+        const char *list = value_of(pair, framework);
+        if (memmem(pair, strcspn(pair, "="), part, strlen(part)) ||
+            (list && *list != '^' && strstr(list, component)))
             return true;
     }
     return false;
+}
+
+static bool asks_for(const struct choices *choices, const char *part, const char *framework,
+                     const char *component)
+{
+    return mentions(&choices->variables, part, framework, component) ||
+           mentions(&choices->files, part, framework, component);
 }
 
 static bool excludes_only(const char *value, const struct strv *allowed)
@@ -71,12 +79,21 @@ static bool covers_files(const struct choices *choices, const char *framework, c
 
 static void leave_out_fabrics(struct strv *hints, const struct choices *choices)
 {
-    if (asks_for_fabric(&choices->variables) || asks_for_fabric(&choices->files))
+    /* OFI and PSM can be made to run on TCP or shared memory, by someone who asks for that. */
+    if (asks_for(choices, "_ofi_", "pml", "cm") || asks_for(choices, "_psm", "pml", "cm"))
         return;
     for (size_t i = 0; i < ARRAY_LEN(fabric_only); i++)
         if (covers_files(choices, fabric_only[i].framework, fabric_only[i].components))
             strv_take(hints, xasprintf("OMPI_MCA_%s=^%s", fabric_only[i].framework,
                                        fabric_only[i].components));
+}
+
+/* UCX watches the process's memory for the sake of devices that pin it. Patching the C library
+ * for that takes 0.4 s, in every program that is merely linked with UCX. */
+static void leave_out_memory_hooks(struct strv *hints, const struct choices *choices)
+{
+    if (!asks_for(choices, "UCX_MEM_", "pml", "ucx") && !asks_for(choices, "_ucx_", "osc", "ucx"))
+        env_set(hints, "UCX_MEM_EVENTS", "no");
 }
 
 static void choose_interface(struct job_plan *plan, const struct choices *choices, bool has_fabric)
@@ -87,11 +104,14 @@ static void choose_interface(struct job_plan *plan, const struct choices *choice
         iface = "lo";
     if (!iface)
         return;
+    /* Open MPI 5's usual test finds no route over loopback. */
+    if (strcmp(iface, "lo") == 0 && !is_chosen(choices, "reachable"))
+        env_set(&plan->hints, "OMPI_MCA_reachable", "^netlink");
     if (!env_get(&choices->variables, "btl_tcp_if_exclude"))
         env_set(&plan->hints, "OMPI_MCA_btl_tcp_if_include", "%s", iface);
     env_set(&plan->hints, "FI_TCP_IFACE", "%.*s", (int)strcspn(iface, ","), iface);
     /* For UCX this would also rule out the fabric. */
-    if (!has_fabric)
+    if (!has_fabric && (setting_text("iface") || !is_chosen(choices, "UCX_NET_DEVICES")))
         env_set(&plan->hints, "UCX_NET_DEVICES", "%s", iface);
 }
 
@@ -111,12 +131,18 @@ static void keep_segments_private(struct job_plan *plan, const struct choices *c
     }
 }
 
-void hints_decide(struct job_plan *plan, bool has_fabric)
+void hints_decide(struct job_plan *plan, uint32_t devices)
 {
+    bool has_fabric = devices & DEVICE_FABRIC;
     struct choices choices;
     choices_collect(&plan->spec, &choices);
     if (!has_fabric && setting_flag("mpi_hints"))
         leave_out_fabrics(&plan->hints, &choices);
+    if (!devices && setting_flag("mpi_hints"))
+        leave_out_memory_hooks(&plan->hints, &choices);
+    /* Only the libraries' own hwloc plugins describe accelerators in full. */
+    plan->shares_topology = !(devices & DEVICE_ACCELERATOR) && setting_flag("mpi_hints");
+    plan->has_fabric = has_fabric;
     choose_interface(plan, &choices, has_fabric);
     keep_segments_private(plan, &choices);
     plan->yield_is_chosen = is_chosen(&choices, "mpi_yield_when_idle");

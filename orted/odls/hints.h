@@ -7,7 +7,7 @@
 
 #include "orted/job/job.h"
 
-/* Fills in the plan's hints and folder variables. `has_fabric`: any node has such a device. */
-void hints_decide(struct job_plan *plan, bool has_fabric);
+/* Fills in the plan's hints and folder variables. `devices`: the kinds that any node has. */
+void hints_decide(struct job_plan *plan, uint32_t devices);
 
 #endif

@@ -6,6 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "opal/proc/linkage.h"
+
 /* As other launchers do, it also looks in the rank's folder and in the submitter's. */
 static int find(struct program *program, const struct job_spec *spec, struct error *err)
 {
@@ -29,8 +31,26 @@ static int find(struct program *program, const struct job_spec *spec, struct err
     return EXIT_NOT_FOUND;
 }
 
+/* MPICH 4.0 discovers the node before it talks to us, so only hwloc's own variables can spare it
+ * that. They would also reach a program's own use of hwloc, so such a program does not get them. */
+static void share_topology_with_mpich(struct program *program, struct node_facts *node)
+{
+    static const char *const of_hwloc[] = {"HWLOC_*", NULL};
+    for (size_t i = 0; i < program->env.count; i++)
+        if (env_entry_matches(program->env.items[i], of_hwloc))
+            return;
+    struct linkage linkage;
+    linkage_read(program->path, &linkage);
+    bool helps = linkage_has(&linkage, "libmpich") && !linkage_has(&linkage, "libhwloc");
+    linkage_clear(&linkage);
+    if (helps && node_topology_file(node)) {
+        env_set(&program->env, "HWLOC_XMLFILE", "%s", node_topology_file(node));
+        env_set(&program->env, "HWLOC_THISSYSTEM", "1");
+    }
+}
+
 int program_prepare(struct program *program, const struct job *job, uint32_t local_index,
-                    const struct node_facts *node, struct error *err)
+                    struct node_facts *node, struct error *err)
 {
     const struct job_spec *spec = &job->plan.spec;
     uint32_t app = job_app_of(job, job->local[local_index]);
@@ -45,6 +65,8 @@ int program_prepare(struct program *program, const struct job *job, uint32_t loc
             error_errno(err, "cannot enter the folder %s", program->app->folder);
             status = EXIT_RUNTIME;
         }
+        if (!status && job->plan.shares_topology)
+            share_topology_with_mpich(program, node);
     }
     environment_for_rank(&program->env, job, local_index);
     return status;

@@ -16,7 +16,7 @@ struct program {
 
 /* Readies it for one rank. What the ranks of a program share is worked out once. */
 int program_prepare(struct program *program, const struct job *job, uint32_t local_index,
-                    const struct node_facts *node, struct error *err);
+                    struct node_facts *node, struct error *err);
 
 /* `group` is the process group to join, or 0 for one of its own. */
 int program_start(const struct program *program, const int fds[SPAWN_FDS], pid_t group, pid_t *pid,

@@ -28,7 +28,7 @@ struct rank {
 
 struct ranks {
     const struct job *job;
-    const struct node_facts *node;
+    struct node_facts *node;
     const struct ranks_hooks *hooks;
     void *arg;
     struct rank *each;
@@ -224,7 +224,7 @@ void ranks_note_abort(struct ranks *all, uint32_t id, int code, const char *text
         report(rank, RANK_ABORTED, code, text);
 }
 
-struct ranks *ranks_create(const struct job *job, const struct node_facts *node,
+struct ranks *ranks_create(const struct job *job, struct node_facts *node,
                            const struct ranks_hooks *hooks, void *arg)
 {
     struct ranks *all = xmalloc(sizeof *all);

@@ -23,7 +23,7 @@ struct ranks_hooks {
 struct ranks;
 
 /* The ranks start from the loop, a few at a time. Borrows `job` and `node`. */
-struct ranks *ranks_create(const struct job *job, const struct node_facts *node,
+struct ranks *ranks_create(const struct job *job, struct node_facts *node,
                            const struct ranks_hooks *hooks, void *arg);
 
 /* Kills the ranks that still run. */

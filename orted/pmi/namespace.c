@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "opal/topo/topo.h"
 #include "opal/util/files.h"
 #include "orted/pmi/library.h"
 
@@ -95,6 +96,18 @@ static void add_local_rank(void *list, const struct job *job, uint32_t index, co
     add_list(list, PMIX_PROC_DATA, data);
 }
 
+/* Without it, each client of OpenPMIx 5 discovers the node. Only a fabric's drivers need the
+ * I/O devices, which take long to find. */
+static void add_topology(void *list, const struct job_plan *plan)
+{
+    hwloc_topology_t topology = plan->has_fabric ? topo_whole(NULL) : topo_local(NULL);
+    if (!topology)
+        return;
+    char *xml = topo_to_xml(topology);
+    add_text(list, PMIX_HWLOC_XML_V2, xml);
+    free(xml);
+}
+
 static bool describe_job(void *list, const struct services *services, struct error *err)
 {
     const struct job *job = services->job;
@@ -108,6 +121,8 @@ static bool describe_job(void *list, const struct services *services, struct err
     add_flag(list, PMIX_TDIR_RMCLEAN);
     add_maps(list, job);
     add_apps(list, &job->plan.spec);
+    if (job->plan.shares_topology)
+        add_topology(list, &job->plan);
     /* Open MPI 5 yields if this is there at all, whatever the user chose. */
     if (services->node.is_oversubscribed && !job->plan.yield_is_chosen)
         add_flag(list, PMIX_NODE_OVERSUBSCRIBED);

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <sys/socket.h>
 
-#include "opal/topo/topo.h"
 #include "opal/util/bytebuf.h"
 #include "opal/util/files.h"
 #include "opal/util/text.h"
@@ -34,7 +33,7 @@ struct pmi1 {
     struct services *services;
     struct client *clients;
     struct store store;
-    char *mapping, *topology_path;
+    char *mapping;
     struct idset in_barrier, ended; /* local indexes; never both */
     bool barrier_is_out;
     struct watch *stuck;
@@ -124,16 +123,6 @@ static void on_put(struct client *client, const struct pmi1_request *request)
     reply(client, "cmd=put_result %s", fits ? "rc=0" : "rc=-1 msg=bad_kvsname_key_or_value");
 }
 
-/* One discovery for the node, in place of one in every rank. */
-static char *write_topology(const struct services *services)
-{
-    char *path = path_join(services->node.folder, "topology.xml");
-    if (folder_make(services->node.folder, 0700) && topo_write_full_xml(path, NULL))
-        return path;
-    free(path);
-    return NULL;
-}
-
 static const char *look_up(struct pmi1 *server, const char *key)
 {
     if (strcmp(key, "PMI_process_mapping") == 0) {
@@ -141,11 +130,8 @@ static const char *look_up(struct pmi1 *server, const char *key)
             server->mapping = map_to_pmi(&server->services->job->plan.map, MAX_MAPPING);
         return server->mapping;
     }
-    if (strcmp(key, "PMI_hwloc_xmlfile") == 0) {
-        if (!server->topology_path)
-            server->topology_path = write_topology(server->services);
-        return server->topology_path;
-    }
+    if (strcmp(key, "PMI_hwloc_xmlfile") == 0)
+        return node_topology_file(&server->services->node);
     return store_get(&server->store, key);
 }
 
@@ -343,7 +329,6 @@ void pmi1_destroy(struct pmi1 *server)
     idset_clear(&server->in_barrier);
     idset_clear(&server->ended);
     free(server->mapping);
-    free(server->topology_path);
     free(server->clients);
     free(server);
 }

@@ -58,7 +58,7 @@ static const struct dss_record kind = DSS_RECORD(struct node_kind,
     DSS_ARRAY(struct node_kind, daemons, daemon_count, DSS_UINT32));
 
 static const struct dss_record ready = DSS_RECORD(struct msg_ready,
-    DSS_FIELD(struct msg_ready, has_fabric, DSS_BOOL),
+    DSS_FIELD(struct msg_ready, devices, DSS_UINT32),
     DSS_NESTED_ARRAY(struct msg_ready, kinds, kind_count, kind));
 
 static const struct dss_record waiting = DSS_RECORD(struct msg_waiting,

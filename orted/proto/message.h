@@ -104,7 +104,7 @@ struct node_kind {
 
 /* A whole subtree is up. */
 struct msg_ready {
-    bool has_fabric;
+    uint32_t devices; /* the kinds that any of its nodes has */
     struct node_kind *kinds;
     size_t kind_count;
 };

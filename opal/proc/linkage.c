@@ -1,4 +1,4 @@
-#include "opal/proc/runpath.h"
+#include "opal/proc/linkage.h"
 
 #include <fcntl.h>
 #include <libgen.h>
@@ -44,27 +44,30 @@ static void read_tables(struct image *image)
                 sizeof(ElfW(Dyn));
 }
 
-static const ElfW(Dyn) * find_entry(const struct image *image, long tag)
+/* Adds the ':'-separated pieces of the string at `address`. */
+static void read_string(const struct image *image, size_t address, struct strv *pieces)
 {
-    for (size_t i = 0; i < image->dynamic_count && image->dynamic[i].d_tag != DT_NULL; i++)
-        if (image->dynamic[i].d_tag == tag)
-            return &image->dynamic[i];
-    return NULL;
-}
-
-static void read_folders(const struct image *image, long tag, struct strv *folders)
-{
-    const ElfW(Dyn) *strings = find_entry(image, DT_STRTAB);
-    const ElfW(Dyn) *entry = find_entry(image, tag);
-    for (size_t i = 0; strings && entry && i < image->segment_count; i++) {
+    for (size_t i = 0; i < image->segment_count; i++) {
         const ElfW(Phdr) *segment = &image->segments[i];
-        size_t offset = strings->d_un.d_ptr + entry->d_un.d_val - segment->p_vaddr;
+        size_t offset = address - segment->p_vaddr;
         if (segment->p_type == PT_LOAD && offset < segment->p_filesz) {
             char text[8192];
             text[read_at(image, text, sizeof text - 1, segment->p_offset + offset)] = '\0';
-            strv_split(folders, text, ":");
+            strv_split(pieces, text, ":");
         }
     }
+}
+
+static void read_strings(const struct image *image, long tag, struct strv *pieces)
+{
+    size_t count = 0;
+    size_t table = 0;
+    for (; count < image->dynamic_count && image->dynamic[count].d_tag != DT_NULL; count++)
+        if (image->dynamic[count].d_tag == DT_STRTAB)
+            table = image->dynamic[count].d_un.d_ptr;
+    for (size_t i = 0; i < count; i++)
+        if (image->dynamic[i].d_tag == tag)
+            read_string(image, table + image->dynamic[i].d_un.d_val, pieces);
 }
 
 static char *expand_origin(const char *folder, const char *program)
@@ -81,17 +84,33 @@ static char *expand_origin(const char *folder, const char *program)
     return xstrdup(folder);
 }
 
-void runpath_read(const char *program, struct strv *folders)
+void linkage_read(const char *program, struct linkage *linkage)
 {
+    *linkage = (struct linkage){0};
     struct image image = {.fd = open(program, O_RDONLY | O_NONBLOCK | O_CLOEXEC)};
     if (image.fd < 0)
         return;
-    struct strv found = {0};
+    struct strv folders = {0};
     read_tables(&image);
-    read_folders(&image, DT_RPATH, &found);
-    read_folders(&image, DT_RUNPATH, &found);
+    read_strings(&image, DT_NEEDED, &linkage->libraries);
+    read_strings(&image, DT_RPATH, &folders);
+    read_strings(&image, DT_RUNPATH, &folders);
     close(image.fd);
-    for (size_t i = 0; i < found.count; i++)
-        strv_take(folders, expand_origin(found.items[i], program));
-    strv_clear(&found);
+    for (size_t i = 0; i < folders.count; i++)
+        strv_take(&linkage->folders, expand_origin(folders.items[i], program));
+    strv_clear(&folders);
+}
+
+bool linkage_has(const struct linkage *linkage, const char *library_prefix)
+{
+    for (size_t i = 0; i < linkage->libraries.count; i++)
+        if (text_starts_with(linkage->libraries.items[i], library_prefix))
+            return true;
+    return false;
+}
+
+void linkage_clear(struct linkage *linkage)
+{
+    strv_clear(&linkage->libraries);
+    strv_clear(&linkage->folders);
 }
