@@ -13,9 +13,9 @@ daemon_from_bin := $(shell realpath -ms --relative-to='$(bindir)' '$(pkglibexecd
 bin_PROGRAMS = bin/prun
 pkglibexec_PROGRAMS = libexec/orted/orted
 plugindir = $(pkglibexecdir)/plugins
-plugin_PROGRAMS = libexec/orted/plugins/oob_tcp.so
+plugin_PROGRAMS = libexec/orted/plugins/oob_tcp.so libexec/orted/plugins/pmi_pmix.so
 
-# A program takes from this archive only what it calls, so prun needs neither PMIx nor hwloc.
+# A program takes from this archive only what it calls, so prun needs neither hwloc nor zlib.
 noinst_LIBRARIES = libcore.a
 include sources.am
 
@@ -28,11 +28,16 @@ libexec_orted_orted_LDFLAGS = $(AM_LDFLAGS) -Wl,--export-dynamic \
 	-Wl,--whole-archive,libcore.a,--no-whole-archive
 libexec_orted_orted_LDADD = $(core_libs)
 libexec_orted_orted_DEPENDENCIES = libcore.a
-core_libs = $(LIBEVENT_LIBS) $(HWLOC_LIBS) $(ZLIB_LIBS) $(PMIX_LIBS) -ldl
+core_libs = $(LIBEVENT_LIBS) $(HWLOC_LIBS) $(ZLIB_LIBS) -ldl
 
 libexec_orted_plugins_oob_tcp_so_SOURCES = $(oob_tcp_sources)
 libexec_orted_plugins_oob_tcp_so_CFLAGS = $(AM_CFLAGS) -fPIC
 libexec_orted_plugins_oob_tcp_so_LDFLAGS = $(AM_LDFLAGS) -shared
 libexec_orted_plugins_oob_tcp_so_LDADD = $(OPENSSL_LIBS)
+
+libexec_orted_plugins_pmi_pmix_so_SOURCES = $(pmi_pmix_sources)
+libexec_orted_plugins_pmi_pmix_so_CFLAGS = $(AM_CFLAGS) -fPIC
+libexec_orted_plugins_pmi_pmix_so_LDFLAGS = $(AM_LDFLAGS) -shared
+libexec_orted_plugins_pmi_pmix_so_LDADD = $(PMIX_LIBS)
 
 include test/unit/tests.am

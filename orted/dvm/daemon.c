@@ -1,5 +1,6 @@
 #include "orted/dvm/daemon.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -116,6 +117,9 @@ void daemon_init(struct daemon *daemon, const char *folder, pid_t guardian)
         sigaddset(&signals, caught[i]);
     loop_catch_signals(&signals, on_signal, daemon);
     spawn_raise_file_limit();
+    /* Otherwise each large message is mapped, faulted in and unmapped again. */
+    mallopt(M_MMAP_THRESHOLD, 4 << 20);
+    mallopt(M_TRIM_THRESHOLD, 8 << 20);
 }
 
 void daemon_start(struct daemon *daemon, struct msg_welcome *roster, struct link *parent)

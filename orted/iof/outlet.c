@@ -1,6 +1,7 @@
 #include "orted/iof/outlet.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -9,11 +10,14 @@
 #include "orted/iof/labels.h"
 #include "orted/iof/rankfiles.h"
 
+#define WIDE_PIPE_SIZE (512 << 10)
+
 struct port {
     int fd;
     struct writer *writer;
     struct labels labels;
     bool has_ended, is_closed;
+    bool is_wide; /* the writer thread's own */
 };
 
 struct outlet {
@@ -132,7 +136,13 @@ void outlet_set_supplier(struct outlet *outlet, outlet_room_fn *fn, void *arg)
 
 static bool write_to_port(void *arg, const uint8_t *data, size_t size)
 {
-    const struct port *port = arg;
+    struct port *port = arg;
+    /* If it is a pipe, a wider one spares us and its reader most of the switching. */
+    if (size >= WIDE_PIPE_SIZE / 2 && !port->is_wide) {
+        port->is_wide = true;
+        if (fcntl(port->fd, F_GETPIPE_SZ) < WIDE_PIPE_SIZE)
+            fcntl(port->fd, F_SETPIPE_SZ, WIDE_PIPE_SIZE);
+    }
     return fd_write_all(port->fd, data, size);
 }
 

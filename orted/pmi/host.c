@@ -1,14 +1,13 @@
 #include "orted/pmi/host.h"
 
+#include <pmix_version.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 #include <utlist.h>
 
-#include "opal/topo/topo.h"
 #include "orted/pmi/gate.h"
-#include "orted/pmi/library.h"
-
-#define SERVER_NAMESPACE "orted"
+#include "orted/pmi/server.h"
 
 struct hosted_job {
     struct services *services;
@@ -19,6 +18,7 @@ struct hosted_job {
 static struct {
     const char *node_name, *folder;
     uint16_t port;
+    const struct pmi_component *server;
     struct mailbox *mailbox;
     bool has_failed;
     struct hosted_job *jobs;
@@ -47,33 +47,18 @@ void host_configure(const char *node_name, const char *folder)
 
 static bool start_library(struct error *err)
 {
-    pmix_topology_t topology = {.source = "hwloc", .topology = topo_local(err)};
-    if (!topology.topology || !(host.mailbox = mailbox_create(err)))
-        return false;
-    pmix_info_t info[7] = {0};
-    PMIx_Info_load(&info[0], PMIX_SERVER_NSPACE, SERVER_NAMESPACE, PMIX_STRING);
-    PMIx_Info_load(&info[1], PMIX_SERVER_RANK, &(pmix_rank_t){0}, PMIX_PROC_RANK);
-    PMIx_Info_load(&info[2], PMIX_SERVER_TMPDIR, host.folder, PMIX_STRING);
-    PMIx_Info_load(&info[3], PMIX_SYSTEM_TMPDIR, host.folder, PMIX_STRING);
-    PMIx_Info_load(&info[4], PMIX_HOSTNAME, host.node_name, PMIX_STRING);
-    PMIx_Info_load(&info[5], PMIX_HOSTNAME_KEEP_FQDN, &(bool){true}, PMIX_BOOL);
-    /* Loading it would copy the topology. */
-    info[6] = (pmix_info_t){.key = PMIX_TOPOLOGY2, .value = {PMIX_TOPO, {.topo = &topology}}};
-
-    gate_expect_library();
-    pmix_status_t status = PMIx_server_init(&upcalls, info, ARRAY_LEN(info));
-    bool is_gated = gate_has_library();
-    for (size_t i = 0; i + 1 < ARRAY_LEN(info); i++)
-        PMIx_Value_destruct(&info[i].value);
-    if (status != PMIX_SUCCESS)
-        return error_set(err, "cannot start the PMIx server: %s", PMIx_Error_string(status));
-    return is_gated || error_set(err, "%s does not listen through the daemon", PMIx_Get_version());
+    static const struct component *const none[] = {NULL};
+    static const struct framework framework = {"pmi", PMI_INTERFACE_VERSION, none};
+    host.server = (const struct pmi_component *)component_find(&framework, "pmix", err);
+    if (host.server)
+        host.mailbox = mailbox_create(err);
+    return host.mailbox && host.server->start(host.node_name, host.folder, err);
 }
 
 static void fail_all_jobs(const char *text)
 {
     struct error err;
-    error_set(&err, "the daemon on %s %s", host.node_name, text);
+    error_set(&err, "on %s, %s", host.node_name, text);
     host.has_failed = true;
     for (const struct hosted_job *job = host.jobs; job; job = job->next)
         team_fail(&job->services->team, err.text);
@@ -87,7 +72,7 @@ static bool make_ready(void)
     bool ok = host.mailbox || start_library(&err);
     for (struct hosted_job *job = host.jobs; job && ok; job = job->next)
         if (!job->is_registered)
-            ok = job->is_registered = namespace_register(job->services, &err);
+            ok = job->is_registered = host.server->add_job(job->services, &err);
     if (!ok)
         fail_all_jobs(err.text);
     return ok;
@@ -132,7 +117,7 @@ void host_remove_job(struct services *services)
         return;
     LL_DELETE(host.jobs, job);
     if (job->is_registered)
-        namespace_deregister(services);
+        host.server->remove_job(services);
     free(job);
 }
 
@@ -159,7 +144,7 @@ void host_look_up_rank(void *arg, uint32_t rank, uint32_t ticket)
 {
     const struct services *services = arg;
     if (job_find_local(services->job, rank, &(uint32_t){0}) && make_ready())
-        upcalls_fetch_local_data(services, rank, ticket);
+        host.server->look_up_rank(services, rank, ticket);
     else
         modex_supply(services->modex, ticket, NULL);
 }

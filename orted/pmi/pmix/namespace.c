@@ -5,7 +5,7 @@
 
 #include "opal/topo/topo.h"
 #include "opal/util/files.h"
-#include "orted/pmi/library.h"
+#include "orted/pmi/pmix/library.h"
 
 static void add_text(void *list, const char *key, const char *text)
 {

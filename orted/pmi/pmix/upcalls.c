@@ -5,7 +5,7 @@
 
 #include "opal/util/idset.h"
 #include "orted/pmi/gate.h"
-#include "orted/pmi/library.h"
+#include "orted/pmi/pmix/library.h"
 
 struct call;
 typedef void call_fn(struct call *call, struct services *services);

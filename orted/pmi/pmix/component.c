@@ -1,0 +1,36 @@
+#include "opal/topo/topo.h"
+#include "orted/pmi/gate.h"
+#include "orted/pmi/pmix/library.h"
+
+static bool start(const char *node_name, const char *folder, struct error *err)
+{
+    pmix_topology_t topology = {.source = "hwloc", .topology = topo_local(err)};
+    if (!topology.topology)
+        return false;
+    pmix_info_t info[7] = {0};
+    PMIx_Info_load(&info[0], PMIX_SERVER_NSPACE, SERVER_NAMESPACE, PMIX_STRING);
+    PMIx_Info_load(&info[1], PMIX_SERVER_RANK, &(pmix_rank_t){0}, PMIX_PROC_RANK);
+    PMIx_Info_load(&info[2], PMIX_SERVER_TMPDIR, folder, PMIX_STRING);
+    PMIx_Info_load(&info[3], PMIX_SYSTEM_TMPDIR, folder, PMIX_STRING);
+    PMIx_Info_load(&info[4], PMIX_HOSTNAME, node_name, PMIX_STRING);
+    PMIx_Info_load(&info[5], PMIX_HOSTNAME_KEEP_FQDN, &(bool){true}, PMIX_BOOL);
+    /* Loading it would copy the topology. */
+    info[6] = (pmix_info_t){.key = PMIX_TOPOLOGY2, .value = {PMIX_TOPO, {.topo = &topology}}};
+
+    gate_expect_library();
+    pmix_status_t status = PMIx_server_init(&upcalls, info, ARRAY_LEN(info));
+    bool is_gated = gate_has_library();
+    for (size_t i = 0; i + 1 < ARRAY_LEN(info); i++)
+        PMIx_Value_destruct(&info[i].value);
+    if (status != PMIX_SUCCESS)
+        return error_set(err, "cannot start the PMIx server: %s", PMIx_Error_string(status));
+    return is_gated || error_set(err, "%s does not listen through the daemon", PMIx_Get_version());
+}
+
+const struct pmi_component pmi_pmix_component = {
+    .base = {.name = "pmix", .interface_version = PMI_INTERFACE_VERSION},
+    .start = start,
+    .add_job = namespace_register,
+    .remove_job = namespace_deregister,
+    .look_up_rank = upcalls_fetch_local_data,
+};

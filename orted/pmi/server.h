@@ -1,0 +1,28 @@
+/* The part of the daemon that calls libpmix. It is a plugin, loaded when the first client comes,
+ * because linking the library would slow down the start of every daemon. */
+#ifndef ORTED_PMI_SERVER_H
+#define ORTED_PMI_SERVER_H
+
+#include "opal/event/mailbox.h"
+#include "opal/mca/component.h"
+#include "orted/pmi/services.h"
+
+#define PMI_INTERFACE_VERSION 1
+#define SERVER_NAMESPACE "orted"
+
+/* Only `start` waits: the library's thread handles calls and clients in order. */
+struct pmi_component {
+    struct component base;
+    bool (*start)(const char *node_name, const char *folder, struct error *err);
+    bool (*add_job)(const struct services *services, struct error *err);
+    void (*remove_job)(const struct services *services);
+    /* Answers through modex_supply. */
+    void (*look_up_rank)(const struct services *services, uint32_t rank, uint32_t ticket);
+};
+
+/* What it calls in the daemon. The first is for any thread; the second gives NULL for a job that
+ * has gone. */
+void host_post(mailbox_fn *fn, void *arg);
+struct services *host_find_job(const char *name);
+
+#endif
