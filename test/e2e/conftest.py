@@ -1,0 +1,89 @@
+import ctypes
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import LAYOUTS, REMOTE_LAYOUTS, SOURCE, Launcher, read_proc
+
+CONDA = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "orted"
+COMPILERS = {
+    "openmpi4": ("mpicc.openmpi", "the package libopenmpi-dev"),
+    "mpich4": ("mpicc.mpich", "the package libmpich-dev"),
+    "openmpi5": (CONDA / "openmpi5/bin/mpicc", "micromamba, for conda-forge's openmpi"),
+    "mpich5": (CONDA / "mpich5/bin/mpicc", "micromamba, for conda-forge's mpich"),
+}
+CLONE_NEWNS, CLONE_NEWNET = 0x20000, 0x40000000
+
+
+@pytest.fixture(scope="session", autouse=True)
+def isolated():
+    """As root, gives these tests a /dev/shm of their own, and no network but loopback."""
+    if ctypes.CDLL(None).unshare(CLONE_NEWNS | CLONE_NEWNET) != 0:
+        return False
+    subprocess.run("mount --make-rprivate / && mount -t tmpfs shm /dev/shm && ip link set lo up",
+                   shell=True, check=True)
+    return True
+
+
+@pytest.fixture
+def as_root(isolated):
+    if not isolated:
+        pytest.skip("needs root, to make namespaces and change users")
+
+
+@pytest.fixture
+def prun(tmp_path):
+    """Every test also checks that no process or file of its jobs is left."""
+    before = set(os.listdir("/dev/shm"))
+    launcher = Launcher(tmp_path)
+    yield launcher
+    left = [read_proc(pid, "cmdline") for pid in launcher.processes()]
+    launcher.kill_all()
+    assert [report.read_text() for report in tmp_path.glob("sanitizer.*")] == []
+    assert left == []
+    assert set(os.listdir("/dev/shm")) - before == set()
+    assert os.listdir(tmp_path / "tmp") == []
+
+
+@pytest.fixture(params=LAYOUTS)
+def layout(request):
+    return LAYOUTS[request.param]
+
+
+@pytest.fixture(params=REMOTE_LAYOUTS)
+def remote(request):
+    return REMOTE_LAYOUTS[request.param]
+
+
+@pytest.fixture(scope="session")
+def build_mpi(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("mpi")
+
+    def build(name):
+        compiler, source = COMPILERS[name]
+        if not shutil.which(compiler):
+            pytest.skip(f"{name} needs {source}")
+        program = folder / name
+        rpath = [f"-Wl,-rpath,{CONDA / name}/lib"] if isinstance(compiler, Path) else []
+        if not program.exists():
+            subprocess.run([compiler, SOURCE / "test/clients/mpi_client.c", "-o", program, *rpath],
+                           env={**os.environ, "OMPI_CC": "gcc", "MPICH_CC": "gcc"}, check=True)
+        return str(program)
+
+    return build
+
+
+@pytest.fixture(params=COMPILERS)
+def mpi(request, build_mpi):
+    return build_mpi(request.param)
+
+
+@pytest.fixture(scope="session")
+def pmix(tmp_path_factory):
+    program = tmp_path_factory.mktemp("pmix") / "pmix_client"
+    flags = subprocess.check_output(["pkg-config", "--cflags", "--libs", "pmix"], text=True).split()
+    subprocess.run(["gcc", "-D_GNU_SOURCE", SOURCE / "test/clients/pmix_client.c", "-o", program,
+                    *flags], check=True)
+    return str(program)

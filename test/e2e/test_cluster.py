@@ -1,0 +1,122 @@
+"""Real sshd and Slurm, on test hosts in network namespaces."""
+import re
+import shutil
+
+import pytest
+from harness import PREFIX, SOURCE, lines
+
+GREETINGS = [f"{rank} of 4 sum 6" for rank in range(4)]
+
+# After the commands: whatever still runs of a job, or lies in a host's /dev/shm or /tmp.
+LEFTOVERS = """
+leftovers() {
+    for name in orted job-guardian stray; do pgrep -lx $name; done
+    for host in n1 n2 n3; do on-host $host find /dev/shm /tmp -mindepth 1 -maxdepth 1 \
+        -name '*orted*' -o -path '/dev/shm/*'; done
+}
+settle() { for i in $(seq 100); do [ -n "$(leftovers)" ] || return; sleep 0.1; done; }
+cp /bin/sleep $TESTHOSTS_SHARED/stray; PATH=$PATH:$TESTHOSTS_SHARED
+"""
+
+
+@pytest.fixture
+def cluster(prun, as_root, tmp_path_factory):
+    def run(script, *options):
+        for tool in ["sshd", "nft", *(["slurmctld"] if "--slurm" in options else [])]:
+            if not shutil.which(tool, path=prun.env["PATH"]):
+                pytest.skip(f"needs {tool}")
+        keep = ["--keep", PREFIX, "--keep", tmp_path_factory.getbasetemp()]
+        return prun.run([SOURCE / "contrib/testhosts", *keep, *options, "bash", "-c",
+                         f"{LEFTOVERS}{script}\nstatus=$?; leftovers; exit $status"],
+                        env={"HOME": "/root", "TMPDIR": None}, limit=100)
+    return run
+
+
+def succeeds(result):
+    # Open MPI 5 says this of two ranks on one of these hosts, under its own launcher too.
+    errors = [line for line in lines(result.stderr) if "Unable to find reachable" not in line]
+    assert (result.returncode, errors) == (0, [])
+    return lines(result.stdout)
+
+
+# MPICH 4.0 hangs in MPI_Finalize over TCP under any launcher: see docs/clusters.md.
+@pytest.fixture(params=["openmpi4", "openmpi5", "mpich5"])
+def mpi(request, build_mpi):
+    return build_mpi(request.param)
+
+
+@pytest.mark.parametrize("options", ["", "--fanout 1", "--oob tcp --fanout 1 --no-tree-spawn"])
+def test_mpi_over_ssh(cluster, mpi, options):
+    assert succeeds(cluster(f"prun {options} -H n1,n2:2,n3 {mpi}")) == GREETINGS
+
+
+def test_mpich_4_on_one_remote_host(cluster, build_mpi):
+    assert succeeds(cluster(f"prun -H n2:4 {build_mpi('mpich4')}")) == GREETINGS
+
+
+def test_mpi_in_a_slurm_allocation(cluster, mpi):
+    assert succeeds(cluster(f"salloc -Q -N3 -n4 prun --fanout 1 {mpi}", "--slurm")) == GREETINGS
+
+
+def test_slurm_runs_the_daemons_in_one_step(cluster):
+    script = ("salloc -Q -N3 --ntasks-per-node=2 prun sh -c "
+              "'echo $(hostname) $(tr \"\\0\" \"\\n\" </proc/$PPID/environ | grep STEP_ID=)'")
+    assert succeeds(cluster(script, "--slurm")) == 2 * ["n1"] + 2 * ["n2 SLURM_STEP_ID=0"] + 2 * [
+        "n3 SLURM_STEP_ID=0"]
+
+
+def test_a_batch_job_with_stdin(cluster):
+    script = """sbatch -Q -N2 -n2 -o out --wrap 'seq 50000 | prun --stdin 1 wc -l; echo end $?'
+    until grep -qs end out; do sleep 0.1; done; cat out"""
+    assert succeeds(cluster(script, "--slurm")) == ["0", "50000", "end 0"]
+
+
+def test_a_daemon_killed_under_slurm(cluster):
+    script = "salloc -Q -N3 -n3 prun sh -c '[ $PMI_RANK != 2 ] || kill -9 $PPID; stray 99'"
+    result = cluster(script, "--slurm")
+    assert (result.returncode, result.stdout) == (125, b"")
+    assert b"lost the daemon on n3" in result.stderr
+
+
+def test_users_ports_and_ipv6(cluster):
+    script = """printf 'root@n2 port=2222 slots=1\\nfd77::3 slots=1\\n' >hosts
+    prun --hostfile hosts sh -c 'echo ${SSH_CONNECTION#* * }'"""
+    assert succeeds(cluster(script)) == ["10.77.0.2 2222", "fd77::3 22"]
+
+
+def test_hosts_that_share_a_bridge_address(cluster, mpi):
+    script = f"""prun --oob tcp --fanout 1 -H n2,n3 hostname &&
+    prun --oob tcp --iface eth0 -H n1,n2:2,n3 {mpi}"""
+    assert succeeds(cluster(script, "--docker0")) == [*GREETINGS, "n2", "n3"]
+
+
+@pytest.mark.parametrize("host, words", [
+    ("stranger@n2", "Permission denied"),
+    ("n9", "Could not resolve hostname"),
+    ("10.77.0.99", "No route to host|timed out"),
+])
+def test_ssh_failures_are_explained(cluster, host, words):
+    result = cluster(f"prun -H n3,{host} true; status=$?; settle; (exit $status)")
+    assert (result.returncode, result.stdout) == (125, b"")
+    assert re.search(f"cannot start a daemon on .*ssh exited with 255: .*({words})",
+                     result.stderr.decode())
+
+
+@pytest.mark.parametrize("options", ["", "--oob tcp --link-timeout 3"])
+def test_both_sides_of_a_cut_clean_up(cluster, options):
+    script = f"""prun {options} -H n2,n3 sh -c 'setsid stray 99 & stray 99' &
+    until [ $(pgrep -cx stray) = 4 ]; do sleep 0.1; done
+    on-host n3 nft 'add table inet cut;
+        add chain inet cut in {{ type filter hook input priority 0; policy drop; }};
+        add chain inet cut out {{ type filter hook output priority 0; policy drop; }}'
+    SECONDS=0; wait $!; echo status $? $((SECONDS < 30)); settle"""
+    result = cluster(script)
+    assert result.stdout == b"status 125 1\n"
+    assert b"lost the daemon on n3: it has been silent" in result.stderr
+
+
+def test_killing_prun_clears_every_host(cluster):
+    script = """prun -H n1,n2,n3 sh -c 'setsid stray 99 & stray 99' &
+    until [ $(pgrep -cx stray) = 6 ]; do sleep 0.1; done
+    disown; kill -9 $!; sleep 2"""
+    assert succeeds(cluster(script)) == []
