@@ -44,8 +44,16 @@ struct attempt {
     volatile enum spawn_step step;
 };
 
-static bool place_descriptors(const int *fds)
+static bool place_descriptors(const int *given)
 {
+    /* One that lies where an earlier one goes is first moved out of the way. */
+    int fds[SPAWN_FDS];
+    for (int i = 0; i < SPAWN_FDS; i++) {
+        bool is_in_the_way = given[i] >= 0 && given[i] < i;
+        fds[i] = is_in_the_way ? fcntl(given[i], F_DUPFD_CLOEXEC, SPAWN_EXTRA_FD + 1) : given[i];
+        if (is_in_the_way && fds[i] < 0)
+            return false;
+    }
     for (int i = 0; i < SPAWN_FDS && fds[i] >= 0; i++) {
         int target = i <= STDERR_FILENO ? i : SPAWN_EXTRA_FD;
         if ((fds[i] == target ? fcntl(target, F_SETFD, 0) : dup2(fds[i], target)) < 0)

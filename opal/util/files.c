@@ -43,14 +43,21 @@ bool folder_make(const char *path, unsigned mode)
             result = mkdir(path, mode);
         free(copy);
     }
-    return result == 0 || errno == EEXIST;
+    if (result == 0 || errno != EEXIST)
+        return result == 0;
+    struct stat status;
+    errno = ENOTDIR;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
 void folder_remove(int parent_fd, const char *name)
 {
     if (unlinkat(parent_fd, name, AT_REMOVEDIR) == 0)
         return;
-    int fd = openat(parent_fd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    const int flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
+    int fd = openat(parent_fd, name, flags);
+    if (fd < 0 && errno == EACCES && fchmodat(parent_fd, name, 0700, AT_SYMLINK_NOFOLLOW) == 0)
+        fd = openat(parent_fd, name, flags);
     if (fd < 0)
         return;
     fchmod(fd, 0700);

@@ -51,9 +51,13 @@ void requests_end(struct requests *table, uint32_t id, enum request_end end,
 
 void requests_fail_subtree(struct requests *table, struct shape shape, uint32_t top)
 {
-    struct request *request, *next;
-    HASH_ITER (hh, table->open, request, next) {
+    /* By id, since a callback may end any other request. */
+    uint32_t *ids = xcalloc(HASH_COUNT(table->open), sizeof *ids);
+    size_t count = 0;
+    for (const struct request *request = table->open; request; request = request->hh.next)
         if (shape_is_within(shape, request->daemon, top))
-            requests_end(table, request->id, REQUEST_UNREACHABLE, NULL);
-    }
+            ids[count++] = request->id;
+    for (size_t i = 0; i < count; i++)
+        requests_end(table, ids[i], REQUEST_UNREACHABLE, NULL);
+    free(ids);
 }
