@@ -30,14 +30,27 @@ libexec_orted_orted_LDADD = $(core_libs)
 libexec_orted_orted_DEPENDENCIES = libcore.a
 core_libs = $(LIBEVENT_LIBS) $(HWLOC_LIBS) $(ZLIB_LIBS) -ldl
 
+plugin_cflags = $(AM_CFLAGS) -fPIC
+plugin_ldflags = $(AM_LDFLAGS) -shared
+
 libexec_orted_plugins_oob_tcp_so_SOURCES = $(oob_tcp_sources)
-libexec_orted_plugins_oob_tcp_so_CFLAGS = $(AM_CFLAGS) -fPIC
-libexec_orted_plugins_oob_tcp_so_LDFLAGS = $(AM_LDFLAGS) -shared
+libexec_orted_plugins_oob_tcp_so_CFLAGS = $(plugin_cflags)
+libexec_orted_plugins_oob_tcp_so_LDFLAGS = $(plugin_ldflags)
 libexec_orted_plugins_oob_tcp_so_LDADD = $(OPENSSL_LIBS)
 
 libexec_orted_plugins_pmi_pmix_so_SOURCES = $(pmi_pmix_sources)
-libexec_orted_plugins_pmi_pmix_so_CFLAGS = $(AM_CFLAGS) -fPIC
-libexec_orted_plugins_pmi_pmix_so_LDFLAGS = $(AM_LDFLAGS) -shared
+libexec_orted_plugins_pmi_pmix_so_CFLAGS = $(plugin_cflags)
+libexec_orted_plugins_pmi_pmix_so_LDFLAGS = $(plugin_ldflags)
 libexec_orted_plugins_pmi_pmix_so_LDADD = $(PMIX_LIBS)
+
+pkginclude_HEADERS = orted/include/orted/oob.h orted/include/orted/plm.h orted/include/orted/ras.h
+opalincludedir = $(pkgincludedir)
+nobase_opalinclude_HEADERS = opal/dss/dss.h opal/dss/registry.h opal/dss/stats.h opal/dss/types.h \
+	opal/event/loop.h opal/mca/component.h opal/mca/param.h opal/net/link.h opal/util/alloc.h \
+	opal/util/error.h opal/util/hostlist.h opal/util/strv.h
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = orted-plugin.pc
+
+EXTRA_DIST = README.md autogen.pl contrib docs test/clients test/e2e
 
 include test/unit/tests.am

@@ -36,5 +36,5 @@ AC_SUBST([WARNING_CFLAGS])
 dnl Warnings in the libraries' own headers and macros are not ours to fix.
 PMIX_CFLAGS=`echo "$PMIX_CFLAGS" | sed 's/-I/-isystem /g'`
 
-AC_CONFIG_FILES([Makefile])
+AC_CONFIG_FILES([Makefile orted-plugin.pc])
 AC_OUTPUT

@@ -16,15 +16,15 @@ typedef bool param_check_fn(const char *name, const char *value, enum param_sour
                             struct error *err);
 
 /* Keeps the value, unless a stronger source has given one. `check` may be NULL. */
-bool param_set(const char *name, const char *value, enum param_source source,
-               param_check_fn *check, struct error *err);
+bool param_set(const char *name, const char *value, enum param_source source, param_check_fn *check,
+               struct error *err);
 
 /* Reads lines of `name = value`. A file that does not exist is an empty one. */
 bool param_read_file(const char *path, enum param_source source, param_check_fn *check,
                      struct error *err);
 bool param_read_environment(param_check_fn *check, struct error *err);
 
-/* The value, or `fallback` if there is none or it is empty. */
+/* The value, or `fallback` if there is none or it is empty. `name` is in lower case, with '_'. */
 const char *param_get(const char *name, const char *fallback);
 
 /* All values as "name=value", to give another process the same ones. */

@@ -148,3 +148,13 @@ def test_without_dev_shm_the_temporary_folder_serves(prun, as_root):
 
 def test_messages_name_this_host(prun):
     assert f"on {socket.gethostname()})" in prun.refuses("-n", 1, "false", status=1)
+
+
+def test_a_plugin_builds_against_the_installed_headers(prun):
+    build = prun.shell("cc -shared -fPIC $(pkg-config --cflags orted-plugin) -o ras_pair.so "
+                       f"{SOURCE}/test/clients/ras_pair.c",
+                       env={"PKG_CONFIG_PATH": f"{PREFIX}/lib/pkgconfig"})
+    assert (build.returncode, build.stderr) == (0, b"")
+    out = prun.ok("--plm", "local", "--plugin-path", ".", "printenv", "PMIX_HOSTNAME",
+                  env={"ORTED_RAS": "pair", "ORTED_RAS_PAIR_STEM": "node"})
+    assert lines(out) == ["node1", "node2"]

@@ -1,0 +1,52 @@
+# shellcheck shell=bash
+# What contrib/quickstart, contrib/check and .ci/run share. They source it.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+top=$PWD
+
+# shellcheck disable=SC2034 # for the scripts that source this
+build_packages=(build-essential autoconf automake pkg-config perl libevent-dev libhwloc-dev
+    libpmix-dev zlib1g-dev libssl-dev uthash-dev)
+
+as_root() {
+    if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+# Installs those that are missing, without starting their services.
+install_packages() {
+    local package missing=()
+    if ! command -v apt-get >/dev/null; then
+        echo "This is no Debian system; going on in the hope that it has: $*" >&2
+        return
+    fi
+    for package; do
+        [ "$(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] ||
+            missing+=("$package")
+    done
+    [ ${#missing[@]} != 0 ] || return 0
+    echo "Installing ${missing[*]}"
+    as_root bash -ec '
+        policy=/usr/sbin/policy-rc.d
+        if [ ! -e $policy ]; then
+            trap "rm -f $policy" EXIT
+            printf "#!/bin/sh\nexit 101\n" >$policy
+            chmod +x $policy
+        fi
+        apt-get update -qq
+        DEBIAN_FRONTEND=noninteractive apt-get install -qqy --no-install-recommends "$@" >/dev/null
+    ' - "${missing[@]}"
+}
+
+# build FOLDER PREFIX [OPTION OF CONFIGURE]...
+build() {
+    local folder=$top/build/$1 prefix=$top/build/$2
+    shift 2
+    if [ -e config.status ]; then
+        echo "This tree was configured in place; run 'make distclean' first." >&2
+        exit 1
+    fi
+    [ -x configure ] || ./autogen.pl
+    mkdir -p "$folder"
+    (cd "$folder" && "$top/configure" --quiet --prefix="$prefix" "$@")
+    make -s -C "$folder" -j"$(nproc)" V=0 install >"$folder/make.log"
+}
