@@ -25,6 +25,7 @@ install_packages() {
     done
     [ ${#missing[@]} != 0 ] || return 0
     echo "Installing ${missing[*]}"
+    # shellcheck disable=SC2016 # for root's shell to expand
     as_root bash -ec '
         policy=/usr/sbin/policy-rc.d
         if [ ! -e $policy ]; then

@@ -14,7 +14,7 @@ PMIX_PEERS = (ORTE, PRRTE)
 PEERS = PMIX_PEERS + HYDRAS
 
 # The variables through which the product tells an MPI library what not to probe.
-HINTS = ("OMPI_MCA_mtl", "OMPI_MCA_btl", "OMPI_MCA_pml", "OMPI_MCA_osc")
+HINTS = ("OMPI_MCA_mtl", "OMPI_MCA_btl", "OMPI_MCA_pml", "UCX_MEM_EVENTS")
 
 
 @dataclass(frozen=True)

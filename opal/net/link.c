@@ -256,7 +256,7 @@ static void on_heartbeat(void *arg)
     if (!link->sending) {
         struct frame *beat = frame_create(NULL, 0);
         link_send(link, beat, LINK_CONTROL);
-        frame_release(beat);
+        frame_release(beat); // NOLINT(clang-analyzer-unix.Malloc): it cannot count references
     }
     watch_after(link->heartbeat, link->patience / BEATS_PER_PATIENCE);
 }

@@ -74,7 +74,7 @@ static void copy_in_lower_case(char *out, const char *name)
 
 struct host *hostlist_find(const struct hostlist *list, const char *name)
 {
-    char lower[HOSTLIST_MAX_NAME + 1];
+    char lower[HOSTLIST_MAX_NAME + 1] = "";
     struct hostlist_key *key;
     if (strlen(name) > HOSTLIST_MAX_NAME)
         return NULL;

@@ -15,6 +15,7 @@
 #define TICK_SECONDS 0.5
 #define LAST_WORDS_SECONDS 0.3 /* from a closed link to the exit of its command */
 #define QUICK_FAILURE_SECONDS 2.0
+#define CLEAN_UP_SECONDS 2.0
 #define STOP_SECONDS 5.0
 
 static const double retry_delays[] = {0.1, 0.4, 1.5};
@@ -27,7 +28,7 @@ struct launch {
     struct launcher *launcher;
     double started;
     size_t retries;
-    struct watch *retry, *last_words;
+    struct watch *retry, *last_words, *terminate;
     char *link_trouble;
     bool is_lost;
 };
@@ -225,17 +226,25 @@ static void on_step(void *arg)
         watch_after(children->step, 0);
 }
 
+static void terminate(void *arg)
+{
+    const struct launch *launch = arg;
+    launcher_terminate(launch->launcher);
+}
+
 static void plan_launches(struct children *children, struct daemon_range daemons)
 {
-    uint32_t each = children->daemon->wiring.plm->name_variable ? daemons.count : 1;
-    children->launch_count = daemons.count / each;
+    bool is_one_for_all = children->daemon->wiring.plm->name_variable != NULL;
+    uint32_t each = is_one_for_all ? daemons.count : 1;
+    children->launch_count = is_one_for_all ? 1 : daemons.count;
     children->launches = xcalloc(children->launch_count, sizeof *children->launches);
     for (uint32_t i = 0; i < children->launch_count; i++) {
         struct launch *launch = &children->launches[i];
         *launch = (struct launch){.children = children,
                                   .daemons = {daemons.first + i, each},
                                   .retry = watch_timer(run_command, launch),
-                                  .last_words = watch_timer(on_last_words_over, launch)};
+                                  .last_words = watch_timer(on_last_words_over, launch),
+                                  .terminate = watch_timer(terminate, launch)};
     }
     watch_trigger(children->step);
 }
@@ -286,10 +295,11 @@ void children_stop(struct children *children)
         const struct launch *launch = &children->launches[i];
         watch_enable(launch->retry, false);
         watch_enable(launch->last_words, false);
-        /* No daemon may be there to see its link close. */
+        /* No daemon may be there to see its link close. But a command for many would take the
+         * healthy ones along before they have cleaned up. */
         if (launch->is_lost ||
             range_has(launch->daemons, idset_next(&children->awaited, launch->daemons.first)))
-            launcher_terminate(launch->launcher);
+            watch_after(launch->terminate, launch->daemons.count > 1 ? CLEAN_UP_SECONDS : 0);
     }
     watch_after(children->stop_limit, STOP_SECONDS);
     stop_if_all_gone(children);
@@ -304,6 +314,7 @@ void children_destroy(struct children *children)
         launcher_destroy(launch->launcher);
         watch_destroy(launch->retry);
         watch_destroy(launch->last_words);
+        watch_destroy(launch->terminate);
         strv_clear(&launch->command);
         free(launch->link_trouble);
     }

@@ -54,6 +54,7 @@ struct job_spec {
 extern const struct dss_record job_spec_record;
 
 /* A field of type `struct strv`. */
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it names a member
 #define DSS_STRV(owner, member) DSS_ARRAY(owner, member.items, member.count, DSS_STRING)
 
 #endif

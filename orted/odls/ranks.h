@@ -27,12 +27,12 @@ struct ranks *ranks_create(const struct job *job, struct node_facts *node,
                            const struct ranks_hooks *hooks, void *arg);
 
 /* Kills the ranks that still run. */
-void ranks_destroy(struct ranks *ranks);
+void ranks_destroy(struct ranks *all);
 
-void ranks_signal(struct ranks *ranks, const struct msg_signal *order);
+void ranks_signal(struct ranks *all, const struct msg_signal *order);
 
 /* What a rank told the PMIx or PMI-1 server. `text` may be NULL. */
-void ranks_note_wireup(struct ranks *ranks, uint32_t rank, enum wireup wireup);
-void ranks_note_abort(struct ranks *ranks, uint32_t rank, int code, const char *text);
+void ranks_note_wireup(struct ranks *all, uint32_t id, enum wireup wireup);
+void ranks_note_abort(struct ranks *all, uint32_t id, int code, const char *text);
 
 #endif

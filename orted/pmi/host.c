@@ -50,8 +50,9 @@ static bool start_library(struct error *err)
     static const struct component *const none[] = {NULL};
     static const struct framework framework = {"pmi", PMI_INTERFACE_VERSION, none};
     host.server = (const struct pmi_component *)component_find(&framework, "pmix", err);
-    if (host.server)
-        host.mailbox = mailbox_create(err);
+    if (!host.server)
+        return false;
+    host.mailbox = mailbox_create(err);
     return host.mailbox && host.server->start(host.node_name, host.folder, err);
 }
 

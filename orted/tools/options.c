@@ -204,6 +204,7 @@ static bool read_options(struct parser *parser, const struct spellings *all, str
         if (result != 0)
             return error_set(err, "%.*s %s", length, typed,
                              result == ':' ? "needs a value" : "takes no value");
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the list is never empty
         if (!apply(parser, all->meanings.items[index], optarg, err))
             return error_set(err, "%.*s: %s", length, typed, err->text);
     }

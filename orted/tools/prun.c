@@ -138,7 +138,7 @@ static void on_closed(void *arg, const char *reason)
     struct client *client = arg;
     link_destroy(client->link);
     client->link = NULL;
-    client->link_trouble = xstrdup(reason);
+    client->link_trouble = strcmp(reason, LINK_CLOSED) == 0 ? NULL : xstrdup(reason);
     stop_if_all_gone(client);
 }
 
@@ -177,7 +177,7 @@ static int report_lost_root(struct client *client)
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, sizeof host - 1);
     show_progress(client, NULL);
-    if (strcmp(client->link_trouble, LINK_CLOSED) != 0)
+    if (client->link_trouble)
         log_error("lost the daemon on %s: %s", host, client->link_trouble);
     else if (WIFSIGNALED(client->guardian_status))
         log_error("lost the daemon on %s: it %s", host,

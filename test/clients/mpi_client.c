@@ -72,7 +72,7 @@ static const struct {
     const char *name;
     void (*play)(void);
 } scenes[] = {
-    {"barrier", barrier},       {"all-exit", all_exit}, {"one-exits", one_exits},
+    {"barrier", barrier},       {"all-exit", all_exit},  {"one-exits", one_exits},
     {"one-aborts", one_aborts}, {"wait", wait_for_ever}, {"one-crashes", one_crashes},
     {"describe", describe},     {"spawn", spawn},
 };

@@ -16,7 +16,7 @@ static struct rank_report report = {1, 2, RANK_EXITED, WIREUP_JOINED, -5, 6.5, o
 /* clang-format off */
 #define DATA {bytes, sizeof bytes}
 #define SPEC {.apps = &app, .app_count = 1, .env = {words, 2}, .folder = two, .umask = 022, \
-              .terminal_group = 9, .per_node = 2, .oversubscribe = true, .stdin_rank = STDIN_ALL, \
+              .terminal_group = 9, .oversubscribe = true, .stdin_rank = STDIN_ALL, \
               .tag_output = true, .timestamp_output = true, .output_folder = three, \
               .timeout = 1.5, .grace = 2.5, .keep_going = true}
 #define SIGNAL {.signal = {1, 15, true, true}}
@@ -97,7 +97,7 @@ static struct dss_bytes encode(struct envelope envelope, const void *body)
 
 static void for_each_sample(void (*check)(uint8_t type, struct dss_bytes encoded))
 {
-    for (uint8_t type = 0; type < MESSAGE_TYPES; type++) {
+    for (uint8_t type = 0; type < (uint8_t)MESSAGE_TYPES; type++) {
         for (int described = 0; described < 2; described++) {
             struct envelope envelope = {type, described, 11, 12};
             struct dss_bytes encoded = encode(envelope, &samples[type]);
