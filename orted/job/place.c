@@ -28,12 +28,13 @@ static bool measure(const struct job_spec *spec, const struct hostlist *hosts, s
     room->limit = host->slots && !spec->oversubscribe ? host->slots : JOB_MAX_RANKS_ON_NODE;
     room->limit = MIN(room->limit, host->max_slots ? host->max_slots : JOB_MAX_RANKS_ON_NODE);
     room->slots = MIN(room->limit, host->slots ? host->slots : topo_cores(topologies[index]));
-    if (spec->per_node > room->limit)
+    if (spec->apps[0].wishes.per_node > room->limit)
         return error_set(err, "%u ranks on each host need %u slots, but %s gives %s only %u%s",
-                         spec->per_node, spec->per_node, hosts->origin, host->name, room->limit,
+                         spec->apps[0].wishes.per_node, spec->apps[0].wishes.per_node,
+                         hosts->origin, host->name, room->limit,
                          spec->oversubscribe ? "" : "; use a smaller -N, or --oversubscribe");
-    if (spec->per_node)
-        room->slots = room->limit = spec->per_node;
+    if (spec->apps[0].wishes.per_node)
+        room->slots = room->limit = spec->apps[0].wishes.per_node;
     return true;
 }
 
@@ -54,10 +55,10 @@ static bool refuse(const struct job_spec *spec, const struct hostlist *hosts, ui
 {
     if (size > JOB_MAX_RANKS)
         return error_set(err, "%" PRIu64 " ranks pass the limit of %d", size, JOB_MAX_RANKS);
-    if (spec->per_node)
+    if (spec->apps[0].wishes.per_node)
         return error_set(err,
                          "-N %u on %zu hosts gives %" PRIu64 " ranks, but -n asks for %" PRIu64,
-                         spec->per_node, hosts->count, limit, size);
+                         spec->apps[0].wishes.per_node, hosts->count, limit, size);
     if (limit == hosts->count * JOB_MAX_RANKS_ON_NODE)
         return error_set(err, "%" PRIu64 " ranks pass the limit of %d on each host", size,
                          JOB_MAX_RANKS_ON_NODE);

@@ -69,6 +69,25 @@ const struct setting settings[] = {
     {"hostfile", "FILE", &text, NULL, "read the hosts from a file"},
     {"oversubscribe", NULL, &flag, "no", "allow more ranks than the slots that were given"},
 
+    {"map_by", "HOW", &text, NULL,
+     "slot, node, seq, an object or ppr:N:object, with :PE=n and more"},
+    {"rank_by", "HOW", &text, NULL, "number the ranks by slot, node, fill, span or an object"},
+    {"bind_to", "WHAT", &text, NULL, "none, hwthread, core, l1cache to l3cache, numa or package"},
+    {"rankfile", "FILE", &text, NULL, "read each rank's host and cores from a file"},
+    {"cpus_per_rank", "N", &count, NULL, "give each rank that many cores"},
+    {"cpu_set", "LIST", &text, NULL, "use only these cores, as in 0-3,8"},
+    {"cpu_kind", "KIND", &text, NULL, "use only performance cores, or only efficiency cores"},
+    {"use_hwthread_cpus", NULL, &flag, "no", "count hardware threads in place of cores"},
+    {"nolocal", NULL, &flag, "no", "place no rank on this host"},
+    {"gpus_per_rank", "N", &count, NULL, "give each rank its own GPUs, and the cores near them"},
+    {"gpu_mode", "hide|hint", &text, NULL,
+     "hide other ranks' GPUs (default), or only name its own"},
+
+    {"dry_run", NULL, &flag, "no", "show where the ranks would run, and start none"},
+    {"report_bindings", NULL, &flag, "no", "show that on stderr, and run them"},
+    {"json", NULL, &flag, "no", "show it as JSON"},
+    {"topology", "XML|SYNTHETIC", &text, NULL, "assume this hardware for every host"},
+
     {"stdin", "RANK", &stdin_target, "0", "who reads stdin: a rank, all or none"},
     {"tag_output", NULL, &flag, "no", "start each line with [job,rank]<stream>:"},
     {"timestamp_output", NULL, &flag, "no", "start each line with the time"},
@@ -107,7 +126,7 @@ const struct setting *setting_find(const char *name)
 /* A plugin's parameters start with its framework's name. */
 static bool belongs_to_framework(const char *name)
 {
-    static const char *const frameworks[] = {"oob", "plm", "ras"};
+    static const char *const frameworks[] = {"oob", "plm", "ras", "rmaps"};
     for (size_t i = 0; i < ARRAY_LEN(frameworks); i++)
         if (text_starts_with(name, frameworks[i]) && strchr("_", name[strlen(frameworks[i])]))
             return true;

@@ -1,11 +1,27 @@
 #include "orted/job/spec.h"
 
 /* clang-format off */
+const struct dss_record wishes_record = DSS_RECORD(struct wishes,
+    DSS_FIELD(struct wishes, hosts, DSS_STRING),
+    DSS_FIELD(struct wishes, map_by, DSS_STRING),
+    DSS_FIELD(struct wishes, rank_by, DSS_STRING),
+    DSS_FIELD(struct wishes, bind_to, DSS_STRING),
+    DSS_FIELD(struct wishes, cpu_set, DSS_STRING),
+    DSS_FIELD(struct wishes, cpu_kind, DSS_STRING),
+    DSS_FIELD(struct wishes, rankfile, DSS_STRING),
+    DSS_FIELD(struct wishes, gpu_mode, DSS_STRING),
+    DSS_FIELD(struct wishes, per_node, DSS_UINT32),
+    DSS_FIELD(struct wishes, cpus_per_rank, DSS_UINT32),
+    DSS_FIELD(struct wishes, gpus_per_rank, DSS_UINT32),
+    DSS_FIELD(struct wishes, use_hwthreads, DSS_BOOL),
+    DSS_FIELD(struct wishes, no_local, DSS_BOOL));
+
 static const struct dss_record app_record = DSS_RECORD(struct app,
     DSS_STRV(struct app, argv),
     DSS_STRV(struct app, env),
     DSS_FIELD(struct app, folder, DSS_STRING),
-    DSS_FIELD(struct app, count, DSS_UINT32));
+    DSS_FIELD(struct app, count, DSS_UINT32),
+    DSS_NESTED(struct app, wishes, wishes_record));
 
 const struct dss_record job_spec_record = DSS_RECORD(struct job_spec,
     DSS_NESTED_ARRAY(struct job_spec, apps, app_count, app_record),
@@ -13,7 +29,7 @@ const struct dss_record job_spec_record = DSS_RECORD(struct job_spec,
     DSS_FIELD(struct job_spec, folder, DSS_STRING),
     DSS_FIELD(struct job_spec, umask, DSS_UINT32),
     DSS_FIELD(struct job_spec, terminal_group, DSS_PID),
-    DSS_FIELD(struct job_spec, per_node, DSS_UINT32),
+    DSS_FIELD(struct job_spec, dialect, DSS_BYTE),
     DSS_FIELD(struct job_spec, oversubscribe, DSS_BOOL),
     DSS_FIELD(struct job_spec, stdin_rank, DSS_RANK),
     DSS_FIELD(struct job_spec, tag_output, DSS_BOOL),

@@ -21,12 +21,33 @@ enum {
     EXIT_NOT_FOUND = 127,
 };
 
+/* Whose defaults, variables and tags a job gets. The name that the launcher was run by chooses. */
+enum dialect { DIALECT_PRUN, DIALECT_MPIRUN, DIALECT_PRTERUN, DIALECT_HYDRA };
+
+/* Where a program's ranks should go, in the user's words. NULL and 0 leave it to the defaults. */
+struct wishes {
+    char *hosts; /* those of the job's hosts that it may use, as for -H */
+    char *map_by;
+    char *rank_by;
+    char *bind_to;
+    char *cpu_set;
+    char *cpu_kind;
+    char *rankfile;
+    char *gpu_mode;
+    uint32_t per_node;
+    uint32_t cpus_per_rank;
+    uint32_t gpus_per_rank;
+    bool use_hwthreads;
+    bool no_local;
+};
+
 /* One of the programs that ':' joins. */
 struct app {
     struct strv argv;
     struct strv env; /* on top of the job's */
     char *folder;    /* absolute */
     uint32_t count;  /* 0 until placement, if the user gave none */
+    struct wishes wishes;
 };
 
 struct job_spec {
@@ -38,7 +59,7 @@ struct job_spec {
     uint32_t umask;
     pid_t terminal_group; /* the submitter's process group, if its stdin is its terminal */
 
-    uint32_t per_node; /* 0: as the slots allow */
+    uint8_t dialect;
     bool oversubscribe;
 
     uint32_t stdin_rank;
@@ -51,7 +72,7 @@ struct job_spec {
     bool keep_going;
 };
 
-extern const struct dss_record job_spec_record;
+extern const struct dss_record wishes_record, job_spec_record;
 
 /* A field of type `struct strv`. */
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it names a member

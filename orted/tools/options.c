@@ -250,7 +250,21 @@ static void apply_settings(struct job_spec *spec)
                        : strcmp(reader, "none") == 0 ? STDIN_NONE
                                                      : setting_number("stdin");
     spec->output_folder = output ? path_join(spec->folder, output) : NULL;
-    spec->per_node = setting_number("ppn");
+    for (size_t i = 0; i < spec->app_count; i++)
+        spec->apps[i].wishes = (struct wishes){
+            .map_by = xstrdup(setting_text("map_by")),
+            .rank_by = xstrdup(setting_text("rank_by")),
+            .bind_to = xstrdup(setting_text("bind_to")),
+            .cpu_set = xstrdup(setting_text("cpu_set")),
+            .cpu_kind = xstrdup(setting_text("cpu_kind")),
+            .rankfile = xstrdup(setting_text("rankfile")),
+            .gpu_mode = xstrdup(setting_text("gpu_mode")),
+            .per_node = setting_number("ppn"),
+            .cpus_per_rank = setting_number("cpus_per_rank"),
+            .gpus_per_rank = setting_number("gpus_per_rank"),
+            .use_hwthreads = setting_flag("use_hwthread_cpus"),
+            .no_local = setting_flag("nolocal"),
+        };
     spec->oversubscribe = setting_flag("oversubscribe");
     spec->tag_output = setting_flag("tag_output");
     spec->timestamp_output = setting_flag("timestamp_output");
