@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/mempolicy.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -65,6 +66,19 @@ static bool place_descriptors(const int *given)
     return true;
 }
 
+/* It is only a preference, and containers often forbid it, so a failure is none. */
+static void prefer_memory(int node)
+{
+    unsigned long nodes[1024 / (8 * sizeof(long))] = {0};
+    const int bits = 8 * sizeof(long);
+    int policy;
+    if (node >= 1024 || syscall(SYS_get_mempolicy, &policy, NULL, 0, NULL, 0) < 0 ||
+        policy != MPOL_DEFAULT)
+        return;
+    nodes[node / bits] = 1UL << node % bits;
+    syscall(SYS_set_mempolicy, MPOL_PREFERRED, nodes, 8 * sizeof nodes + 1);
+}
+
 static bool set_up(const struct spawn *spawn, const struct attempt *attempt)
 {
     if (spawn->death_signal &&
@@ -78,6 +92,8 @@ static bool set_up(const struct spawn *spawn, const struct attempt *attempt)
         return false;
     if (inherited_file_limit.rlim_cur != inherited_file_limit.rlim_max)
         setrlimit(RLIMIT_NOFILE, &inherited_file_limit);
+    if (spawn->memory_node)
+        prefer_memory(*spawn->memory_node);
     return !spawn->cpus || sched_setaffinity(0, spawn->cpus_size, spawn->cpus) == 0;
 }
 

@@ -9,6 +9,7 @@
 /* The number that a child knows its extra descriptor by. Shell scripts take 3 to 5, and 9. */
 #define SPAWN_EXTRA_FD 6
 #define SPAWN_FDS 4
+#define SPAWN_MAX_CPUS 8192
 
 struct spawn {
     const char *path;
@@ -22,6 +23,7 @@ struct spawn {
     int death_signal;      /* what it gets when we die; 0: nothing */
     const cpu_set_t *cpus; /* NULL: ours */
     size_t cpus_size;
+    const int *memory_node; /* the NUMA node to prefer, unless we have a policy; NULL: none */
 };
 
 enum spawn_step { SPAWN_SET_UP, SPAWN_ENTER_FOLDER, SPAWN_EXECUTE };

@@ -1,6 +1,7 @@
 #include "orted/dvm/frameworks.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "opal/util/files.h"
 #include "opal/util/log.h"
@@ -10,6 +11,8 @@ extern const struct ras_component ras_hostfile_component, ras_slurm_component, r
     ras_lsf_component, ras_gridengine_component, ras_default_hostfile_component,
     ras_localhost_component;
 extern const struct plm_component plm_ssh_component, plm_slurm_component, plm_local_component;
+extern const struct rmaps_component rmaps_round_robin_component, rmaps_ppr_component,
+    rmaps_seq_component, rmaps_rankfile_component;
 extern const struct oob_component oob_channel_component;
 
 static const struct component *const ras_components[] = {
@@ -19,10 +22,14 @@ static const struct component *const ras_components[] = {
     &ras_localhost_component.base,  NULL};
 static const struct component *const plm_components[] = {
     &plm_ssh_component.base, &plm_slurm_component.base, &plm_local_component.base, NULL};
+static const struct component *const rmaps_components[] = {
+    &rmaps_round_robin_component.base, &rmaps_ppr_component.base, &rmaps_seq_component.base,
+    &rmaps_rankfile_component.base, NULL};
 static const struct component *const oob_components[] = {&oob_channel_component.base, NULL};
 
 static const struct framework ras = {"ras", RAS_INTERFACE_VERSION, ras_components};
 static const struct framework plm = {"plm", PLM_INTERFACE_VERSION, plm_components};
+static const struct framework rmaps = {"rmaps", RMAPS_INTERFACE_VERSION, rmaps_components};
 static const struct framework oob = {"oob", OOB_INTERFACE_VERSION, oob_components};
 
 void frameworks_configure(const struct strv *settings_of_submitter)
@@ -39,6 +46,14 @@ void frameworks_configure(const struct strv *settings_of_submitter)
 const struct ras_component *frameworks_ras(struct error *err)
 {
     return (const struct ras_component *)component_select(&ras, err);
+}
+
+/* The setting replaces the component that serves when the options call for no particular one. */
+const struct rmaps_component *frameworks_rmaps(const char *name, struct error *err)
+{
+    if (strcmp(name, rmaps_round_robin_component.base.name) == 0)
+        name = param_get("rmaps", name);
+    return (const struct rmaps_component *)component_find(&rmaps, name, err);
 }
 
 static void set_default(const char *name, const char *value)

@@ -5,11 +5,13 @@
 #include "orted/oob.h"
 #include "orted/plm.h"
 #include "orted/ras.h"
+#include "orted/rmaps.h"
 
 /* Takes on the submitter's settings. */
 void frameworks_configure(const struct strv *settings);
 
 const struct ras_component *frameworks_ras(struct error *err);
+const struct rmaps_component *frameworks_rmaps(const char *name, struct error *err);
 
 /* How this run starts and links its daemons. */
 struct wiring {

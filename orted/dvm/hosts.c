@@ -74,12 +74,10 @@ static bool is_own(struct own_names *own, const struct host *host)
 
 static bool fold_own_names(struct hosts *hosts, const struct hostlist *given, struct error *err)
 {
-    struct own_names own;
-    own_names_init(&own);
     bool ok = true;
     for (size_t i = 0; i < given->count && ok; i++) {
         struct host host = given->hosts[i];
-        if (is_own(&own, &host)) {
+        if (is_own(hosts->own_names, &host)) {
             host.user = NULL;
             if (hosts->own == NO_HOST)
                 hosts->own = (uint32_t)hosts->list.count;
@@ -88,19 +86,29 @@ static bool fold_own_names(struct hosts *hosts, const struct hostlist *given, st
         }
         ok = hostlist_add(&hosts->list, &host, err);
     }
-    strv_clear(&own.all);
     return ok;
 }
 
-bool hosts_find(struct hosts *hosts, struct error *err)
+bool hosts_find(struct hosts *hosts, const struct hostlist *listed, struct error *err)
 {
-    *hosts = (struct hosts){.own = NO_HOST};
+    *hosts = (struct hosts){.own = NO_HOST, .own_names = xmalloc(sizeof *hosts->own_names)};
+    own_names_init(hosts->own_names);
     struct hostlist given = {0};
     const struct ras_component *ras = frameworks_ras(err);
-    bool ok = ras && ras->read(&given, err) && fold_own_names(hosts, &given, err);
-    hosts->list.origin = xstrdup(given.origin ? given.origin : "the host list");
+    bool is_listed = ras && listed->count > 0 && strcmp(ras->base.name, "localhost") == 0;
+    const struct hostlist *source = is_listed ? listed : &given;
+    bool ok = ras && (is_listed || ras->read(&given, err)) && fold_own_names(hosts, source, err);
+    hosts->list.origin = xstrdup(source->origin ? source->origin : "the host list");
     hostlist_clear(&given);
     return ok && (hosts->list.count > 0 || error_set(err, "%s names no host", hosts->list.origin));
+}
+
+uint32_t hosts_index(struct hosts *hosts, const char *name)
+{
+    const struct host *host = hostlist_find(&hosts->list, name);
+    if (host)
+        return (uint32_t)(host - hosts->list.hosts);
+    return is_own(hosts->own_names, &(struct host){.name = (char *)name}) ? hosts->own : NO_HOST;
 }
 
 void hosts_number(struct hosts *hosts, const struct idset *used, struct msg_welcome *roster)
@@ -125,5 +133,8 @@ void hosts_number(struct hosts *hosts, const struct idset *used, struct msg_welc
 void hosts_clear(struct hosts *hosts)
 {
     hostlist_clear(&hosts->list);
+    if (hosts->own_names)
+        strv_clear(&hosts->own_names->all);
+    free(hosts->own_names);
     free(hosts->daemon_of);
 }

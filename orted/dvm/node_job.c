@@ -116,14 +116,14 @@ static void start_services(struct node_job *node_job)
     const struct team *team = &services->team;
     struct error err;
     grow_descriptor_table(job);
-    node_facts_init(&services->node, job, node_job->daemon->folder);
+    bool can_host = node_facts_init(&services->node, job, node_job->daemon->folder, &err);
     services->outflow = outflow_create(team, node_job->ends.outlet);
     services->collectives = collectives_create(team, &node_job->ended);
     services->modex = modex_create(team, &node_job->ended, host_look_up_rank, services);
     services->ranks = ranks_create(job, &services->node, &hooks, node_job);
     node_job->inflow = inflow_create(team, node_job->ends.stdin_fd, node_job->ends.stdin_copy_fd);
     node_job->pmi1 = pmi1_create(services);
-    if (job->local_count > 0 && !host_add_job(services, &err))
+    if (!can_host || (job->local_count > 0 && !host_add_job(services, &err)))
         node_job->cannot_host = xstrdup(err.text);
 }
 

@@ -13,14 +13,12 @@
 #include "opal/net/fdpass.h"
 #include "opal/util/files.h"
 #include "opal/util/log.h"
-#include "orted/dvm/hosts.h"
+#include "orted/dvm/planner.h"
+#include "orted/dvm/preview.h"
 #include "orted/dvm/progress.h"
 #include "orted/dvm/root_job.h"
-#include "orted/dvm/survey.h"
 #include "orted/iof/outlet.h"
-#include "orted/job/place.h"
 #include "orted/job/settings.h"
-#include "orted/odls/hints.h"
 
 #define FIRST_JOB 1
 
@@ -28,9 +26,8 @@ struct root {
     struct daemon *daemon;
     struct link *client;
     int fds[CLIENT_FDS];
-    struct job_spec spec;
-    struct hosts hosts;
-    struct placement placement;
+    struct planner planner;
+    struct preview *preview;
     struct root_job *job;
     struct progress *progress;
     struct idset lost;
@@ -43,42 +40,38 @@ static void on_job_done(void *arg, int status, const char *text)
     daemon_stop(root->daemon);
 }
 
-static bool place_on_surveyed_hosts(struct root *root, struct error *err)
+static void launch(struct root *root)
 {
-    const hwloc_topology_t *by_daemon = survey_topologies(root->daemon->survey, err);
-    if (!by_daemon)
-        return false;
-    const struct hosts *hosts = &root->hosts;
-    hwloc_topology_t *by_host = xcalloc(hosts->list.count, sizeof(hwloc_topology_t));
-    for (size_t i = 0; i < hosts->list.count; i++)
-        by_host[i] = by_daemon[hosts->daemon_of[i]];
-    bool ok = place_job(&root->spec, &hosts->list, by_host, &root->placement, err);
-    free(by_host);
-    return ok;
+    struct job_plan plan;
+    planner_make_plan(&root->planner, root->daemon, FIRST_JOB, &plan);
+    plan.stdio = outlet_inspect(&root->fds[CLIENT_STDOUT]);
+    if (root_job_launch(root->job, &plan, root->fds))
+        message_send(root->client, MSG_STDIN_WANTED, &(struct msg_status){.job = FIRST_JOB});
 }
 
-/* Takes the spec. */
-static void make_plan(struct root *root, struct job_plan *plan)
+static void on_previewed(void *arg, int error)
 {
-    const struct daemon *daemon = root->daemon;
-    uint64_t secret = 0;
-    getentropy(&secret, sizeof secret);
-    *plan = (struct job_plan){
-        .id = FIRST_JOB,
-        .name = xasprintf("orted-%016" PRIx64 "@%d", secret, FIRST_JOB),
-        .spec = root->spec,
-        .universe_size = root->placement.slots,
-        .stdio = outlet_inspect(&root->fds[CLIENT_STDOUT]),
-        .nodes_share_host = daemon->wiring.plm && daemon->wiring.plm->simulates_nodes,
-    };
-    root->spec = (struct job_spec){0};
-    struct placement *placement = &root->placement;
-    if (plan->universe_size < placement->size)
-        plan->universe_size = placement->size;
-    for (uint32_t rank = 0; rank < placement->size; rank++)
-        placement->host_of[rank] = root->hosts.daemon_of[placement->host_of[rank]];
-    map_build(&plan->map, placement->host_of, placement->size, daemon->roster.host_count);
-    hints_decide(plan, survey_devices(daemon->survey));
+    struct root *root = arg;
+    preview_destroy(root->preview);
+    root->preview = NULL;
+    struct error err;
+    error_set(&err, "cannot write the placement: %s", strerror(error));
+    if (error == EPIPE)
+        root_job_fail(root->job, 128 + SIGPIPE, NULL);
+    else if (error)
+        root_job_fail(root->job, EXIT_RUNTIME, err.text);
+    else if (setting_flag("dry_run"))
+        root_job_skip(root->job);
+    else if (root_job_is_waiting(root->job))
+        launch(root);
+}
+
+static bool show_placement(struct root *root, struct error *err)
+{
+    int fd = root->fds[setting_flag("dry_run") ? CLIENT_STDOUT : CLIENT_STDERR];
+    root->preview =
+        preview_start(&root->planner.atlas, setting_flag("json"), fd, on_previewed, root, err);
+    return root->preview != NULL;
 }
 
 void root_on_ready(struct root *root)
@@ -88,40 +81,19 @@ void root_on_ready(struct root *root)
     root->progress = NULL;
     if (!root_job_is_waiting(root->job))
         return;
-    if (!root->placement.host_of && !place_on_surveyed_hosts(root, &err)) {
+    if (!planner_finish(&root->planner, root->daemon->survey, &err) ||
+        (root->planner.is_shown && !show_placement(root, &err)))
         root_job_fail(root->job, EXIT_RUNTIME, err.text);
-        return;
-    }
-    struct job_plan plan;
-    make_plan(root, &plan);
-    if (root_job_launch(root->job, &plan, root->fds))
-        message_send(root->client, MSG_STDIN_WANTED, &(struct msg_status){.job = FIRST_JOB});
+    else if (!root->preview)
+        launch(root);
 }
 
-/* Where the slots are known, a bad request costs no login, and unused hosts get no daemon. */
-static bool choose_daemons(struct root *root, struct msg_welcome *roster, struct error *err)
-{
-    roster->wants_topology = place_needs_topologies(&root->spec, &root->hosts.list);
-    if (roster->wants_topology) {
-        hosts_number(&root->hosts, NULL, roster);
-        return true;
-    }
-    if (!place_job(&root->spec, &root->hosts.list, NULL, &root->placement, err))
-        return false;
-    struct idset used = {0};
-    for (uint32_t rank = 0; rank < root->placement.size; rank++)
-        idset_add(&used, root->placement.host_of[rank]);
-    hosts_number(&root->hosts, &used, roster);
-    idset_clear(&used);
-    return true;
-}
-
-static bool start_tree(struct root *root, struct error *err)
+static bool start_tree(struct root *root, struct job_spec *spec, struct error *err)
 {
     struct daemon *daemon = root->daemon;
     struct wiring *wiring = &daemon->wiring;
     struct msg_welcome roster = {.daemon = ROOT_DAEMON, .fanout = setting_number("fanout")};
-    if (!hosts_find(&root->hosts, err) || !choose_daemons(root, &roster, err))
+    if (!planner_begin(&root->planner, spec, &roster, err))
         return false;
     bool is_alone = roster.host_count == 1 && !setting_text("plm") && !setting_text("oob");
     if (!is_alone && !frameworks_wiring(wiring, err)) {
@@ -142,10 +114,8 @@ static void on_submit(struct root *root, struct msg_submit *submit)
     struct error err;
     frameworks_configure(&submit->settings);
     link_keep_alive(root->client, setting_seconds("link_timeout"), false);
-    root->spec = submit->spec;
-    submit->spec = (struct job_spec){0};
-    root->job = root_job_create(root->daemon, &root->spec, on_job_done, root);
-    if (!start_tree(root, &err))
+    root->job = root_job_create(root->daemon, &submit->spec, on_job_done, root);
+    if (!start_tree(root, &submit->spec, &err))
         root_job_fail(root->job, EXIT_RUNTIME, err.text);
 }
 
@@ -175,6 +145,8 @@ void root_on_stop(struct root *root)
 {
     progress_destroy(root->progress);
     root->progress = NULL;
+    preview_destroy(root->preview);
+    root->preview = NULL;
     root_job_destroy(root->job);
     root->job = NULL;
     for (int i = 0; i < CLIENT_FDS; i++)
@@ -230,8 +202,6 @@ void root_serve(struct daemon *daemon)
     if (setting_flag("timing"))
         print_usage();
     link_destroy(root.client);
-    dss_free_record(&job_spec_record, &root.spec);
-    hosts_clear(&root.hosts);
+    planner_clear(&root.planner);
     idset_clear(&root.lost);
-    free(root.placement.host_of);
 }

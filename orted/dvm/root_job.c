@@ -102,6 +102,11 @@ static bool note_failure(struct root_job *job, int status, const char *text)
     return is_news;
 }
 
+void root_job_skip(struct root_job *job)
+{
+    stop(job, 0, false);
+}
+
 void root_job_fail(struct root_job *job, int status, const char *text)
 {
     note_failure(job, status, text);

@@ -17,6 +17,9 @@ bool root_job_is_waiting(const struct root_job *job);
 /* Takes the plan, and borrows the descriptors. Returns whether the copy of stdin will be read. */
 bool root_job_launch(struct root_job *job, struct job_plan *plan, const int fds[CLIENT_FDS]);
 
+/* Ends a job that is not to be launched, with success. */
+void root_job_skip(struct root_job *job);
+
 /* Ends the job, even one that was told to keep going. */
 void root_job_fail(struct root_job *job, int status, const char *text);
 void root_job_interrupt(struct root_job *job, const struct msg_signal *request);

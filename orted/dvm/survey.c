@@ -50,6 +50,11 @@ void survey_add(struct survey *survey, uint32_t child, struct msg_ready *ready)
         tree_send_up(daemon->tree, MSG_READY, &survey->total);
 }
 
+static hwloc_topology_t own_topology(const struct daemon *daemon, struct error *err)
+{
+    return daemon->roster.survey == SURVEY_DEVICES ? topo_local_with_devices(err) : topo_local(err);
+}
+
 /* It runs from the loop, so the children start first. The root's topology need not travel. */
 static void add_own_node(void *arg)
 {
@@ -60,9 +65,9 @@ static void add_own_node(void *arg)
         return;
     struct node_kind kind = {.daemons = &self, .daemon_count = 1};
     struct msg_ready own = {.devices = devices_present(), .kinds = &kind};
-    if (daemon->roster.wants_topology && self != ROOT_DAEMON) {
+    if (daemon->roster.survey != SURVEY_NOTHING && self != ROOT_DAEMON) {
         struct error err;
-        hwloc_topology_t topology = topo_local(&err);
+        hwloc_topology_t topology = own_topology(daemon, &err);
         if (!topology) {
             error_set(&err, "on %s, %s", daemon_name(daemon, self), err.text);
             daemon_report_lost(daemon, self, err.text);
@@ -86,7 +91,7 @@ const hwloc_topology_t *survey_topologies(struct survey *survey, struct error *e
     size_t count = survey->daemon->roster.host_count;
     survey->by_kind = xcalloc(survey->total.kind_count, sizeof(hwloc_topology_t));
     survey->by_daemon = xcalloc(count, sizeof(hwloc_topology_t));
-    if (!(survey->by_daemon[ROOT_DAEMON] = topo_local(err)))
+    if (!(survey->by_daemon[ROOT_DAEMON] = own_topology(survey->daemon, err)))
         return NULL;
     for (size_t i = 0; i < survey->total.kind_count; i++) {
         const struct node_kind *kind = &survey->total.kinds[i];

@@ -20,6 +20,8 @@ struct job_plan {
     char *name; /* the PMIx namespace and the PMI-1 store; unguessable */
     struct job_spec spec;
     struct map map;
+    struct strv cpu_lists; /* by rank, as far as a rank file gave any */
+    char *topology;        /* as XML, if one is assumed for every node */
     uint32_t universe_size;
     struct stdio_plan stdio;
     bool nodes_share_host;

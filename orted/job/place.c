@@ -2,120 +2,183 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
-#include "opal/topo/topo.h"
+#include "opal/util/text.h"
+#include "orted/job/offer.h"
 
-/* How many ranks a host takes gladly, and how many at the most. */
-struct room {
-    uint32_t slots;
-    uint32_t limit;
-    uint32_t taken;
+struct placer {
+    const struct mapping *mapping;
+    const struct site *site;
+    struct load *loads; /* by host */
+    struct placement *placement;
 };
 
-bool place_needs_topologies(const struct job_spec *spec, const struct hostlist *hosts)
+/* How many ranks in a row a node gets, each time that its turn comes. */
+static uint32_t run_length(const struct policy *policy, const struct rmaps_node *node)
 {
-    for (size_t i = 0; i < hosts->count; i++)
-        if (!hosts->hosts[i].slots)
-            return true;
-    return false;
+    if (policy->order == ORDER_NODE)
+        return 1;
+    if (policy->order == ORDER_SPAN)
+        return node->objects;
+    return policy->wraps && !policy->per_object ? MAX(1, node->slots) : node->ranks;
 }
 
-static bool measure(const struct job_spec *spec, const struct hostlist *hosts, size_t index,
-                    const hwloc_topology_t *topologies, struct room *room, struct error *err)
+/* Nodes that have had all their ranks drop out of the round, which keeps it linear. */
+static void number_ranks(const struct offer *offer, struct placement *placement)
 {
-    const struct host *host = &hosts->hosts[index];
-    room->limit = host->slots && !spec->oversubscribe ? host->slots : JOB_MAX_RANKS_ON_NODE;
-    room->limit = MIN(room->limit, host->max_slots ? host->max_slots : JOB_MAX_RANKS_ON_NODE);
-    room->slots = MIN(room->limit, host->slots ? host->slots : topo_cores(topologies[index]));
-    if (spec->apps[0].wishes.per_node > room->limit)
-        return error_set(err, "%u ranks on each host need %u slots, but %s gives %s only %u%s",
-                         spec->apps[0].wishes.per_node, spec->apps[0].wishes.per_node,
-                         hosts->origin, host->name, room->limit,
-                         spec->oversubscribe ? "" : "; use a smaller -N, or --oversubscribe");
-    if (spec->apps[0].wishes.per_node)
-        room->slots = room->limit = spec->apps[0].wishes.per_node;
-    return true;
-}
-
-static uint64_t count_ranks(struct job_spec *spec, uint64_t slots)
-{
-    uint64_t size = 0;
-    for (size_t i = 0; i < spec->app_count; i++) {
-        struct app *app = &spec->apps[i];
-        if (!app->count)
-            app->count = spec->app_count > 1 ? 1 : (uint32_t)MIN(slots, UINT32_MAX);
-        size += app->count;
+    uint32_t *left = xcalloc(offer->count, sizeof *left);
+    size_t *round = xcalloc(offer->count, sizeof *round);
+    for (size_t i = 0; i < offer->count; i++) {
+        left[i] = offer->nodes[i].ranks;
+        round[i] = i;
     }
-    return size;
-}
-
-static bool refuse(const struct job_spec *spec, const struct hostlist *hosts, uint64_t size,
-                   uint64_t limit, struct error *err)
-{
-    if (size > JOB_MAX_RANKS)
-        return error_set(err, "%" PRIu64 " ranks pass the limit of %d", size, JOB_MAX_RANKS);
-    if (spec->apps[0].wishes.per_node)
-        return error_set(err,
-                         "-N %u on %zu hosts gives %" PRIu64 " ranks, but -n asks for %" PRIu64,
-                         spec->apps[0].wishes.per_node, hosts->count, limit, size);
-    if (limit == hosts->count * JOB_MAX_RANKS_ON_NODE)
-        return error_set(err, "%" PRIu64 " ranks pass the limit of %d on each host", size,
-                         JOB_MAX_RANKS_ON_NODE);
-    return error_set(err,
-                     "%" PRIu64 " ranks need %" PRIu64 " slots, but %s gives %" PRIu64
-                     "; use -n %" PRIu64 " or %s",
-                     size, size, hosts->origin, limit, limit,
-                     spec->oversubscribe ? "raise max_slots" : "--oversubscribe");
-}
-
-/* Fills the slots in order, then spreads what is left evenly. */
-static void share_out(struct room *rooms, size_t count, uint32_t left)
-{
-    for (size_t i = 0; i < count; i++) {
-        rooms[i].taken = MIN(rooms[i].slots, left);
-        left -= rooms[i].taken;
-    }
-    while (left > 0) {
-        uint32_t step = MAX(1, left / (uint32_t)count);
+    for (size_t count = offer->count, staying = 0; count > 0; count = staying, staying = 0) {
         for (size_t i = 0; i < count; i++) {
-            uint32_t more = MIN(MIN(step, left), rooms[i].limit - rooms[i].taken);
-            rooms[i].taken += more;
-            left -= more;
+            size_t node = round[i];
+            uint32_t run = MIN(left[node], run_length(offer->policy, &offer->nodes[node]));
+            for (left[node] -= run; run > 0; run--)
+                placement->host_of[placement->size++] = offer->hosts[node];
+            if (left[node] > 0)
+                round[staying++] = node;
         }
     }
+    free(round);
+    free(left);
 }
 
-static bool place_in(struct job_spec *spec, const struct hostlist *hosts, struct room *rooms,
-                     struct placement *placement, struct error *err)
+static bool make_room(struct placement *placement, uint64_t more, struct error *err)
 {
-    uint64_t slots = 0;
-    uint64_t limit = 0;
-    for (size_t i = 0; i < hosts->count; i++) {
-        slots += rooms[i].slots;
-        limit += rooms[i].limit;
-    }
-    uint64_t size = count_ranks(spec, slots);
-    if (size > MIN(limit, JOB_MAX_RANKS))
-        return refuse(spec, hosts, size, limit, err);
-
-    share_out(rooms, hosts->count, (uint32_t)size);
-    *placement = (struct placement){.host_of = xcalloc(size, sizeof *placement->host_of),
-                                    .slots = (uint32_t)MIN(slots, INT32_MAX)};
-    for (uint32_t host = 0; host < hosts->count; host++)
-        for (uint32_t i = 0; i < rooms[host].taken; i++)
-            placement->host_of[placement->size++] = host;
+    uint64_t size = placement->size + more;
+    if (size > JOB_MAX_RANKS)
+        return error_set(err, "%" PRIu64 " ranks pass the limit of %d", size, JOB_MAX_RANKS);
+    placement->host_of = xreallocarray(placement->host_of, size, sizeof *placement->host_of);
     return true;
 }
 
-bool place_job(struct job_spec *spec, const struct hostlist *hosts,
-               const hwloc_topology_t *topologies, struct placement *placement, struct error *err)
+/* Without a count, a lone program fills the slots, and one of several has one rank. */
+static bool share_out(const struct placer *placer, size_t index, struct offer *offer,
+                      struct error *err)
 {
-    struct room *rooms = xcalloc(hosts->count, sizeof *rooms);
-    bool ok = true;
-    for (size_t i = 0; i < hosts->count && ok; i++)
-        ok = measure(spec, hosts, i, topologies, &rooms[i], err);
-    ok = ok && place_in(spec, hosts, rooms, placement, err);
-    free(rooms);
+    const struct policy *policy = offer->policy;
+    struct app *app = &placer->mapping->spec->apps[index];
+    bool fills =
+        placer->mapping->count == 1 || policy->per_node || policy->per_object || app->wishes.hosts;
+    uint64_t wanted = app->count ? app->count : fills ? MAX(1, offer->slots) : 1;
+    if (!make_room(placer->placement, wanted, err))
+        return false;
+    app->count = (uint32_t)wanted;
+    placer->mapping->mappers[index]->share_out(
+        &(struct rmaps_request){offer->nodes, offer->count, app->count, policy->per_object,
+                                policy->by_node, policy->spans, policy->wraps});
+    if (!offer_check(offer, wanted, err))
+        return false;
+    number_ranks(offer, placer->placement);
+    return true;
+}
+
+static uint32_t find_listed_host(const struct site *site, const char *name)
+{
+    uint32_t index;
+    if (*name != '+')
+        return site->find_host(site->arg, name);
+    return name[1] && strchr("nN", name[1]) &&
+                   text_to_number(name + 2, 0, (uint32_t)site->hosts->count - 1, &index)
+               ? index
+               : NO_HOST;
+}
+
+/* Programs that name the same file go on through it, one after the other. */
+static size_t count_used_lines(const struct mapping *mapping, size_t index)
+{
+    const struct policy *policy = &mapping->policies[index];
+    size_t used = 0;
+    for (const struct policy *other = mapping->policies; other < policy; other++)
+        if (strcmp(other->mapper, policy->mapper) == 0 &&
+            strcmp(other->file ? other->file : "", policy->file ? policy->file : "") == 0)
+            used += other->app->count;
+    return used;
+}
+
+static bool add_listed_rank(const struct placer *placer, struct offer *offer,
+                            const uint32_t *node_after, const char *name, const char *cpus)
+{
+    struct placement *placement = placer->placement;
+    uint32_t host = find_listed_host(placer->site, name);
+    if (host == NO_HOST || !node_after[host])
+        return false;
+    offer->nodes[node_after[host] - 1].ranks++;
+    while (*cpus && placement->cpu_lists.count <= placement->size)
+        strv_add(&placement->cpu_lists, placement->cpu_lists.count == placement->size ? cpus : "");
+    placement->host_of[placement->size++] = host;
+    return true;
+}
+
+static bool follow_list(const struct placer *placer, size_t index, struct offer *offer,
+                        struct error *err)
+{
+    const struct rmaps_list *list = &placer->mapping->lists[index];
+    struct app *app = &placer->mapping->spec->apps[index];
+    const char *source = offer->policy->file ? offer->policy->file : "the list of hosts";
+    size_t first = count_used_lines(placer->mapping, index);
+    if (!app->count)
+        app->count = placer->mapping->count > 1 ? 1 : (uint32_t)MAX(1, list->hosts.count);
+    if (first + app->count > list->hosts.count)
+        return error_set(err, "%zu ranks need a line each, but %s has %zu; use fewer, or add lines",
+                         first + app->count, source, list->hosts.count);
+
+    uint32_t *node_after = xcalloc(placer->site->hosts->count, sizeof *node_after); /* node + 1 */
+    for (uint32_t i = 0; i < offer->count; i++)
+        node_after[offer->hosts[i]] = i + 1;
+    bool ok = make_room(placer->placement, app->count, err);
+    for (size_t i = first; i < first + app->count && ok; i++)
+        ok =
+            add_listed_rank(placer, offer, node_after, list->hosts.items[i], list->cpus.items[i]) ||
+            error_set(err, "%s puts rank %u on %s, which is not among the hosts of %s", source,
+                      placer->placement->size, list->hosts.items[i], offer->origin);
+    free(node_after);
+    return ok && offer_check(offer, app->count, err);
+}
+
+static bool place_app(const struct placer *placer, size_t index, struct error *err)
+{
+    const struct mapping *mapping = placer->mapping;
+    const struct policy *policy = &mapping->policies[index];
+    struct offer offer;
+    bool ok = offer_init(&offer, mapping->spec, policy, placer->site, placer->loads, err) &&
+              (mapping->mappers[index]->list ? follow_list : share_out)(placer, index, &offer, err);
+    for (size_t i = 0; i < offer.count && ok; i++) {
+        struct load *load = &placer->loads[offer.hosts[i]];
+        uint32_t ranks = offer.nodes[i].ranks;
+        load->ranks += ranks;
+        load->units += ranks * policy->units_per_rank;
+        load->gpus += ranks * policy->gpus_per_rank;
+    }
+    if (index == 0)
+        placer->placement->slots = (uint32_t)MIN(offer.slots, INT32_MAX);
+    offer_clear(&offer);
+    if (!ok && mapping->count > 1)
+        error_set(err, "program %zu (%s): %s", index + 1, policy->app->argv.items[0], err->text);
     return ok;
+}
+
+bool place_job(const struct mapping *mapping, const struct site *site, struct placement *placement,
+               struct error *err)
+{
+    *placement = (struct placement){0};
+    struct placer placer = {mapping, site, xcalloc(site->hosts->count, sizeof *placer.loads),
+                            placement};
+    bool ok = true;
+    for (size_t i = 0; i < mapping->count && ok; i++)
+        ok = place_app(&placer, i, err);
+    free(placer.loads);
+    return ok;
+}
+
+void placement_clear(struct placement *placement)
+{
+    free(placement->host_of);
+    strv_clear(&placement->cpu_lists);
+    *placement = (struct placement){0};
 }

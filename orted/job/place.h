@@ -2,23 +2,54 @@
 #ifndef ORTED_JOB_PLACE_H
 #define ORTED_JOB_PLACE_H
 
-#include <hwloc.h>
-
 #include "opal/util/hostlist.h"
-#include "orted/job/spec.h"
+#include "orted/job/policy.h"
+#include "orted/rmaps.h"
 
-struct placement {
-    uint32_t size;
-    uint32_t *host_of; /* by rank: an index into the hosts. The caller frees it. */
-    uint32_t slots;    /* on all hosts together */
+#define NO_HOST UINT32_MAX
+
+/* A job's policies, each with its component, and with its list if the component makes one. */
+struct mapping {
+    struct job_spec *spec;
+    size_t count;
+    struct policy *policies;
+    const struct rmaps_component **mappers;
+    struct rmaps_list *lists;
+};
+
+typedef const struct rmaps_component *mapper_finder_fn(const char *name, struct error *err);
+
+/* Borrows the spec. The mapping must be cleared, even after a failure. */
+bool mapping_init(struct mapping *mapping, struct job_spec *spec, mapper_finder_fn *find,
+                  struct error *err);
+void mapping_clear(struct mapping *mapping);
+
+/* Whether any node might be unable to bind the ranks as asked. */
+bool mapping_is_demanding(const struct mapping *mapping);
+
+/* The hosts that a job may use. */
+struct site {
+    const struct hostlist *hosts;
+    uint32_t own;                       /* which of them the job was started on, or NO_HOST */
+    const hwloc_topology_t *topologies; /* by host; NULL if they are not needed */
+    uint32_t (*find_host)(void *arg, const char *name);
+    void *arg;
 };
 
 /* Whether placing must wait until the daemons have described their nodes. */
-bool place_needs_topologies(const struct job_spec *spec, const struct hostlist *hosts);
+bool place_needs_topologies(const struct mapping *mapping, const struct hostlist *hosts);
 
-/* `topologies` has one for each host, or is NULL if they are not needed.
- * Fills in the count of each program that has none. */
-bool place_job(struct job_spec *spec, const struct hostlist *hosts,
-               const hwloc_topology_t *topologies, struct placement *placement, struct error *err);
+struct placement {
+    uint32_t size;
+    uint32_t *host_of;     /* by rank: an index into the hosts */
+    struct strv cpu_lists; /* by rank, as far as files gave any */
+    uint32_t slots;        /* on all hosts together */
+};
+
+/* Fills in the count of each program that has none. The placement must be cleared, even after a
+ * failure. */
+bool place_job(const struct mapping *mapping, const struct site *site, struct placement *placement,
+               struct error *err);
+void placement_clear(struct placement *placement);
 
 #endif

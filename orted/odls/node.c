@@ -5,24 +5,94 @@
 #include "opal/topo/topo.h"
 #include "opal/util/files.h"
 
-static bool is_oversubscribed(const struct job *job)
+static bool is_oversubscribed(const struct job *job, const struct policy *policies)
 {
     uint32_t ranks = job->plan.nodes_share_host ? job->size : job->local_count;
     if (ranks <= 1 || ranks > topo_allowed_cpus())
         return ranks > 1;
-    hwloc_topology_t topology = topo_local(NULL);
+    hwloc_topology_t topology = policies->counts_hwthreads ? NULL : topo_local(NULL);
     return topology && ranks > topo_cores(topology);
 }
 
-void node_facts_init(struct node_facts *node, const struct job *job, const char *daemon_folder)
+/* Mostly the answer is known without the topology: a lone rank keeps the node, and a crowd is
+ * not bound. */
+static bool needs_seats(const struct job *job, const struct policy *policies, bool *needs_devices)
 {
-    *node = (struct node_facts){.folder = xasprintf("%s/%u", daemon_folder, job->plan.id),
-                                .is_oversubscribed = is_oversubscribed(job)};
+    bool divides = job->local_count > 1 && !job->plan.nodes_share_host &&
+                   (job->plan.topology || job->local_count <= topo_allowed_cpus());
+    bool needs = job->plan.cpu_lists.count > 0;
+    *needs_devices = false;
+    for (size_t i = 0; i < job->plan.spec.app_count; i++) {
+        needs |= !policy_is_plain(&policies[i]) || (divides && policies[i].binding == BIND_SHARE);
+        *needs_devices |= policies[i].gpus_per_rank > 0;
+    }
+    return needs && job->local_count > 0;
+}
+
+/* An assumed topology may have CPUs that this node has not. */
+static void keep_real_bindings(struct node_facts *node, hwloc_topology_t topology)
+{
+    hwloc_bitmap_t real = topo_affinity();
+    bool is_real = hwloc_topology_is_thissystem(topology);
+    for (uint32_t i = 0; i < node->seating.count; i++) {
+        struct seat *seat = &node->seating.seats[i];
+        if (seat->cpus && !hwloc_bitmap_isincluded(seat->cpus, real)) {
+            hwloc_bitmap_free(seat->cpus);
+            seat->cpus = NULL;
+        }
+        hwloc_obj_t memory =
+            seat->cpus && is_real ? topo_only_memory_near(topology, seat->cpus) : NULL;
+        node->memory_nodes[i] = memory ? (int)memory->os_index : -1;
+    }
+    hwloc_bitmap_free(real);
+}
+
+static bool seat_ranks(struct node_facts *node, const struct job *job,
+                       const struct policy *policies, struct error *err)
+{
+    const struct job_plan *plan = &job->plan;
+    bool needs_devices;
+    if (!needs_seats(job, policies, &needs_devices))
+        return true;
+    hwloc_topology_t topology = plan->topology  ? topo_from_xml(plan->topology, err)
+                                : needs_devices ? topo_local_with_devices(err)
+                                                : topo_local(err);
+    if (!topology)
+        return false;
+    struct bind_request request = {&plan->spec, policies,         &plan->cpu_lists,      topology,
+                                   job->local,  job->local_count, plan->nodes_share_host};
+    bool ok = bind_node(&request, &node->seating, err) || error_set(err, "it %s", err->text);
+    node->memory_nodes = xcalloc(job->local_count, sizeof *node->memory_nodes);
+    keep_real_bindings(node, topology);
+    if (plan->topology)
+        hwloc_topology_destroy(topology);
+    return ok;
+}
+
+bool node_facts_init(struct node_facts *node, const struct job *job, const char *daemon_folder,
+                     struct error *err)
+{
+    *node = (struct node_facts){.folder = xasprintf("%s/%u", daemon_folder, job->plan.id)};
+    struct policy *policies = policies_parse(&job->plan.spec, err);
+    if (!policies)
+        return false;
+    node->is_oversubscribed = is_oversubscribed(job, policies);
+    bool ok = seat_ranks(node, job, policies, err);
+    policies_free(policies, job->plan.spec.app_count);
+    return ok;
+}
+
+const struct seat *node_seat(const struct node_facts *node, uint32_t local_index)
+{
+    static const struct seat unbound;
+    return local_index < node->seating.count ? &node->seating.seats[local_index] : &unbound;
 }
 
 void node_facts_clear(struct node_facts *node)
 {
     strv_clear(&node->server_env);
+    seating_clear(&node->seating);
+    free(node->memory_nodes);
     free(node->topology_file);
     free(node->folder);
 }

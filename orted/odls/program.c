@@ -68,7 +68,13 @@ int program_prepare(struct program *program, const struct job *job, uint32_t loc
         if (!status && job->plan.shares_topology)
             share_topology_with_mpich(program, node);
     }
+    const struct seat *seat = node_seat(node, local_index);
     environment_for_rank(&program->env, job, local_index);
+    env_apply(&program->env, &seat->env);
+    program->cpus = seat->cpus;
+    program->memory_node = seat->cpus && node->memory_nodes[local_index] >= 0
+                               ? &node->memory_nodes[local_index]
+                               : NULL;
     return status;
 }
 
@@ -97,6 +103,9 @@ static int explain(const struct program *program, enum spawn_step step, struct e
 int program_start(const struct program *program, const int fds[SPAWN_FDS], pid_t group, pid_t *pid,
                   struct error *err)
 {
+    unsigned long cpus[SPAWN_MAX_CPUS / (8 * sizeof(long))];
+    if (program->cpus)
+        hwloc_bitmap_to_ulongs(program->cpus, ARRAY_LEN(cpus), cpus);
     struct spawn spawn = {.path = program->path,
                           .argv = program->app->argv.items,
                           .env = program->env.items,
@@ -104,7 +113,10 @@ int program_start(const struct program *program, const int fds[SPAWN_FDS], pid_t
                           .umask = &program->umask,
                           .group = group,
                           .leaves_terminal = group == 0,
-                          .death_signal = SIGKILL};
+                          .death_signal = SIGKILL,
+                          .cpus = program->cpus ? (cpu_set_t *)cpus : NULL,
+                          .cpus_size = sizeof cpus,
+                          .memory_node = program->memory_node};
     memcpy(spawn.fds, fds, sizeof spawn.fds);
     enum spawn_step step;
     *pid = spawn_process(&spawn, &step);

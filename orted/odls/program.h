@@ -12,6 +12,8 @@ struct program {
     char *path;
     struct strv env;
     mode_t umask;
+    hwloc_const_bitmap_t cpus; /* the next rank's */
+    const int *memory_node;
 };
 
 /* Readies it for one rank. What the ranks of a program share is worked out once. */

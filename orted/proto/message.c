@@ -49,7 +49,7 @@ static const struct dss_record host = DSS_RECORD(struct host,
 static const struct dss_record welcome = DSS_RECORD(struct msg_welcome,
     DSS_FIELD(struct msg_welcome, daemon, DSS_UINT32),
     DSS_FIELD(struct msg_welcome, fanout, DSS_UINT32),
-    DSS_FIELD(struct msg_welcome, wants_topology, DSS_BOOL),
+    DSS_FIELD(struct msg_welcome, survey, DSS_BYTE),
     DSS_NESTED_ARRAY(struct msg_welcome, hosts, host_count, host));
 
 static const struct dss_record kind = DSS_RECORD(struct node_kind,

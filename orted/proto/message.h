@@ -8,7 +8,7 @@
 #include "opal/net/link.h"
 #include "orted/job/report.h"
 
-#define MESSAGE_PROTOCOL "protocol 1"
+#define MESSAGE_PROTOCOL "protocol 2"
 
 /* What `prun` passes, before its first frame. The last is a pipe that it copies its stdin to,
  * but only on MSG_STDIN_WANTED: a rank on this host reads the real one. */
@@ -87,10 +87,12 @@ struct msg_hello {
     char *name;
 };
 
+enum survey_depth { SURVEY_NOTHING, SURVEY_CPUS, SURVEY_DEVICES };
+
 struct msg_welcome {
     uint32_t daemon;
     uint32_t fanout;
-    bool wants_topology;
+    uint8_t survey;     /* how much each daemon must say of its node */
     struct host *hosts; /* by daemon */
     size_t host_count;
 };

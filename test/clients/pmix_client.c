@@ -160,6 +160,14 @@ static void describe(void)
            get((self.rank + 1) % size, PMIX_HOSTNAME, PMIX_STRING)->data.string);
 }
 
+static void show_binding(void)
+{
+    const char *xml = get(PMIX_RANK_WILDCARD, PMIX_HWLOC_XML_V2, PMIX_STRING)->data.string;
+    require(strstr(xml, "<topology"), "finding the topology");
+    printf("cpus %s locality %s\n", get(self.rank, PMIX_CPUSET, PMIX_STRING)->data.string,
+           get(self.rank, PMIX_LOCALITY_STRING, PMIX_STRING)->data.string);
+}
+
 static void abort_job(void)
 {
     if (self.rank == size - 1)
@@ -185,6 +193,7 @@ static const struct {
     {"fence-without-the-last", fence_without_the_last},
     {"fence-in-vain", fence_in_vain},
     {"describe", describe},
+    {"binding", show_binding},
     {"abort", abort_job},
     {"log", write_log},
 };

@@ -83,8 +83,26 @@ static void add_apps(void *list, const struct job_spec *spec)
     }
 }
 
-static void add_local_rank(void *list, const struct job *job, uint32_t index, const char *folder)
+/* Open MPI takes a rank for bound exactly when it has these. */
+static void add_binding(void *list, hwloc_bitmap_t cpus)
 {
+    char *text = NULL;
+    char *locality = NULL;
+    if (hwloc_bitmap_list_asprintf(&text, cpus) > 0)
+        add_text(list, PMIX_CPUSET, text);
+    if (PMIx_server_generate_locality_string(&(pmix_cpuset_t){"hwloc", cpus}, &locality) ==
+            PMIX_SUCCESS &&
+        locality)
+        add_text(list, PMIX_LOCALITY_STRING, locality);
+    free(locality);
+    free(text);
+}
+
+static void add_local_rank(void *list, const struct services *services, uint32_t index,
+                           const char *folder)
+{
+    const struct job *job = services->job;
+    hwloc_bitmap_t cpus = node_seat(&services->node, index)->cpus;
     uint32_t rank = job->local[index];
     void *data = PMIx_Info_list_start();
     add_rank(data, PMIX_RANK, rank);
@@ -93,6 +111,8 @@ static void add_local_rank(void *list, const struct job *job, uint32_t index, co
     PMIx_Info_list_add(data, PMIX_LOCAL_RANK, &(uint16_t){(uint16_t)index}, PMIX_UINT16);
     PMIx_Info_list_add(data, PMIX_NODE_RANK, &(uint16_t){(uint16_t)index}, PMIX_UINT16);
     add_text(data, PMIX_PROCDIR, folder);
+    if (cpus)
+        add_binding(data, cpus);
     add_list(list, PMIX_PROC_DATA, data);
 }
 
@@ -131,7 +151,7 @@ static bool describe_job(void *list, const struct services *services, struct err
     for (uint32_t i = 0; i < job->local_count && ok; i++) {
         char *folder = xasprintf("%s/%u", services->node.folder, job->local[i]);
         ok = folder_make(folder, 0700) || error_errno(err, "cannot create %s", folder);
-        add_local_rank(list, job, i, folder);
+        add_local_rank(list, services, i, folder);
         free(folder);
     }
     return ok;

@@ -1,0 +1,28 @@
+/* The kinds of object in a node that ranks are mapped and bound to. */
+#ifndef OPAL_TOPO_LEVEL_H
+#define OPAL_TOPO_LEVEL_H
+
+#include <hwloc.h>
+#include <stdbool.h>
+
+/* From large to small. */
+enum level {
+    LEVEL_NODE,
+    LEVEL_PACKAGE,
+    LEVEL_NUMA,
+    LEVEL_L3,
+    LEVEL_L2,
+    LEVEL_L1,
+    LEVEL_CORE,
+    LEVEL_HWTHREAD,
+};
+
+/* Takes every launcher's names, in any letter case. */
+bool level_parse(const char *word, enum level *level);
+const char *level_name(enum level level);
+
+/* The object of that level which holds `inner`; NULL if there is none. A node without packages is
+ * its own package, and a hardware thread without a core its own core. */
+hwloc_obj_t level_object_of(hwloc_topology_t topology, hwloc_obj_t inner, enum level level);
+
+#endif

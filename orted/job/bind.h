@@ -1,0 +1,34 @@
+/* Decides the CPUs and GPUs of the ranks on one node. The root and the node's daemon both call
+ * this, and get the same answer, so bindings need not travel. */
+#ifndef ORTED_JOB_BIND_H
+#define ORTED_JOB_BIND_H
+
+#include "orted/job/policy.h"
+
+struct bind_request {
+    const struct job_spec *spec;
+    const struct policy *policies;
+    const struct strv *cpu_lists; /* by rank, from a rank file; may be empty */
+    hwloc_topology_t topology;
+    const uint32_t *ranks; /* ascending */
+    uint32_t count;
+    bool shares_host; /* with other nodes, so its CPUs are not its own to divide */
+};
+
+struct seat {
+    hwloc_bitmap_t cpus; /* NULL: unbound */
+    struct strv gpus;    /* their names */
+    struct strv env;     /* variables that tell the rank of them */
+};
+
+/* One seat for each rank. */
+struct seating {
+    struct seat *seats;
+    uint32_t count;
+};
+
+/* An error goes on from the name of the host. The result must be cleared, even after one. */
+bool bind_node(const struct bind_request *request, struct seating *seating, struct error *err);
+void seating_clear(struct seating *seating);
+
+#endif
