@@ -52,6 +52,20 @@ nobase_opalinclude_HEADERS = opal/dss/dss.h opal/dss/registry.h opal/dss/stats.h
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = orted-plugin.pc
 
-EXTRA_DIST = README.md autogen.pl contrib docs test/clients test/e2e
+# The names of other launchers. The links are relative too.
+compatdir = $(pkglibexecdir)/compat
+compat_names = mpirun mpiexec mpiexec.hydra prterun
+prun_from_compat = $(shell realpath -ms --relative-to='$(compatdir)' '$(bindir)/prun')
+
+install-exec-hook:
+	$(MKDIR_P) '$(DESTDIR)$(compatdir)'
+	for name in $(compat_names); do \
+		ln -sf '$(prun_from_compat)' '$(DESTDIR)$(compatdir)'/$$name || exit; \
+	done
+
+uninstall-hook:
+	for name in $(compat_names); do rm -f '$(DESTDIR)$(compatdir)'/$$name; done
+
+EXTRA_DIST = README.md autogen.pl contrib docs test/clients test/data test/e2e
 
 include test/unit/tests.am

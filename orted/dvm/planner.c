@@ -125,6 +125,7 @@ void planner_make_plan(struct planner *planner, const struct daemon *daemon, uin
                        struct job_plan *plan)
 {
     struct placement *placement = &planner->placement;
+    uint32_t universe = setting_number("usize");
     uint64_t secret = 0;
     getentropy(&secret, sizeof secret);
     *plan = (struct job_plan){
@@ -133,7 +134,7 @@ void planner_make_plan(struct planner *planner, const struct daemon *daemon, uin
         .spec = planner->spec,
         .cpu_lists = placement->cpu_lists,
         .topology = planner->assumed ? topo_to_xml(planner->assumed) : NULL,
-        .universe_size = MAX(placement->slots, placement->size),
+        .universe_size = MAX(universe ? universe : placement->slots, placement->size),
         .nodes_share_host = nodes_share_host(),
     };
     planner->spec = (struct job_spec){0};

@@ -4,8 +4,40 @@
 
 #include "opal/util/text.h"
 #include "orted/iof/flow.h"
+#include "orted/job/pattern.h"
 
-#define LABEL_SIZE 64
+#define LABEL_SIZE 1024
+#define SHORT_LABEL 64
+#define OWN_TAG "[%j,%r]<%s>:"
+
+void labels_init(struct labels *labels, const struct job *job, bool is_terminal)
+{
+    const struct job_spec *spec = &job->plan.spec;
+    const char *of_dialect = spec->dialect == DIALECT_HYDRA     ? "[%r] "
+                             : spec->dialect == DIALECT_PRTERUN ? OWN_TAG " "
+                                                                : OWN_TAG;
+    *labels = (struct labels){
+        .tags = spec->tag_output,
+        .stamps = spec->timestamp_output,
+        .pattern = spec->tag_pattern ? spec->tag_pattern : of_dialect,
+        .job = job,
+        .may_break_lines = spec->tag_output || spec->timestamp_output || is_terminal,
+    };
+}
+
+size_t labels_expand(char *out, size_t size, const char *pattern, const struct job *job,
+                     const struct msg_output *piece)
+{
+    struct pattern_facts facts = {.job = piece->job,
+                                  .rank = piece->rank,
+                                  .host = "",
+                                  .stream = piece->stream == STREAM_STDOUT ? "stdout" : "stderr"};
+    if (job && piece->rank < job->size) {
+        facts.node = job->node_of[piece->rank];
+        facts.host = job_node_name(job, facts.node);
+    }
+    return pattern_expand(out, size, pattern, &facts);
+}
 
 static size_t make_label(const struct labels *labels, const struct msg_output *piece,
                          char label[LABEL_SIZE])
@@ -20,9 +52,8 @@ static size_t make_label(const struct labels *labels, const struct msg_output *p
             (size_t)snprintf(label + length, LABEL_SIZE - length, ".%03ld ", now.tv_nsec / 1000000);
     }
     if (labels->tags)
-        length +=
-            (size_t)snprintf(label + length, LABEL_SIZE - length, "[%u,%u]<%s>:", piece->job,
-                             piece->rank, piece->stream == STREAM_STDOUT ? "stdout" : "stderr");
+        length += labels_expand(label + length, LABEL_SIZE - length,
+                                labels->pattern ? labels->pattern : OWN_TAG, labels->job, piece);
     return length;
 }
 
@@ -37,7 +68,9 @@ static void add_labelled(const struct labels *labels, struct bytebuf *out,
         const uint8_t *newline = memchr(line, '\n', (size_t)(end - line));
         size_t length = (size_t)((newline ? newline + 1 : end) - line);
         uint8_t *next = bytebuf_reserve(out, LABEL_SIZE + length);
-        memcpy(next, label, LABEL_SIZE); /* a fixed size needs no call */
+        memcpy(next, label, SHORT_LABEL); /* a fixed size needs no call */
+        if (skip > SHORT_LABEL)
+            memcpy(next, label, skip);
         memcpy(next + skip, line, length);
         out->size += skip + length;
         line += length;

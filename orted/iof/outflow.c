@@ -137,7 +137,8 @@ bool outflow_open_rank(struct outflow *outflow, uint32_t local_index, int fds[ST
 {
     /* One pipe for both keeps their order, as without a launcher, but cannot tell them apart. */
     const struct job_spec *spec = &outflow->team->job->plan.spec;
-    bool shares = outflow->lane_count == 1 && !spec->tag_output && !spec->output_folder;
+    bool shares = spec->merges_stderr ||
+                  (outflow->lane_count == 1 && !spec->tag_output && !job_spec_has_files(spec));
     fds[STREAM_STDOUT] = open_stream(outflow, local_index, STREAM_STDOUT);
     if (fds[STREAM_STDOUT] >= 0)
         fds[STREAM_STDERR] = shares ? fcntl(fds[STREAM_STDOUT], F_DUPFD_CLOEXEC, 0)

@@ -74,7 +74,7 @@ static void on_writer_change(void *arg)
 {
     struct outlet *outlet = arg;
     if (outlet->files)
-        notice_failure(outlet, &outlet->file_port, outlet->job->plan.spec.output_folder);
+        notice_failure(outlet, &outlet->file_port, rankfiles_last_path(outlet->files));
     for (uint8_t i = 0; i < outlet->port_count; i++) {
         struct port *port = &outlet->ports[i];
         bool has_failed = notice_failure(outlet, port, i == STREAM_STDOUT ? "stdout" : "stderr");
@@ -87,10 +87,13 @@ static void on_writer_change(void *arg)
 bool outlet_put(struct outlet *outlet, const struct msg_output *piece)
 {
     struct port *port = port_of(outlet, piece->stream);
-    labels_add_output(&port->labels, writer_begin(port->writer), piece);
-    writer_commit(port->writer);
+    const struct job_spec *spec = &outlet->job->plan.spec;
+    if (!(piece->stream == STREAM_STDOUT ? spec->hides_stdout : spec->hides_stderr)) {
+        labels_add_output(&port->labels, writer_begin(port->writer), piece);
+        writer_commit(port->writer);
+    }
     if (outlet->files) {
-        rankfiles_encode(writer_begin(outlet->file_port.writer), piece);
+        rankfiles_encode(outlet->files, writer_begin(outlet->file_port.writer), piece);
         writer_commit(outlet->file_port.writer);
     }
     return has_room(outlet, port);
@@ -152,13 +155,11 @@ static bool open_ports(struct outlet *outlet, const int fds[STREAMS], struct err
     for (uint8_t i = 0; i < outlet->port_count; i++) {
         struct port *port = &outlet->ports[i];
         port->fd = fds[i];
-        port->labels.tags = spec->tag_output;
-        port->labels.stamps = spec->timestamp_output;
-        port->labels.may_break_lines = spec->tag_output || spec->timestamp_output || isatty(fds[i]);
+        labels_init(&port->labels, outlet->job, isatty(fds[i]));
         if (!(port->writer = writer_create(write_to_port, port, on_writer_change, outlet, err)))
             return false;
     }
-    if (!spec->output_folder)
+    if (!job_spec_has_files(spec))
         return true;
     if (!(outlet->files = rankfiles_create(outlet->job, err)))
         return false;

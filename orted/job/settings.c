@@ -2,11 +2,12 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "opal/net/ports.h"
-#include "opal/util/env.h"
 #include "opal/util/text.h"
 #include "opal/util/words.h"
+#include "orted/job/pattern.h"
 #include "orted/job/spec.h"
 
 static bool is_flag(const char *value)
@@ -54,6 +55,25 @@ static bool is_command(const char *value)
     return ok;
 }
 
+static bool is_dialect(const char *value)
+{
+    return dialect_parse(value, &(enum dialect){0});
+}
+
+static bool is_universe(const char *value)
+{
+    return is_count(value) || strcasecmp(value, "system") == 0;
+}
+
+static bool is_pattern(const char *value)
+{
+    return *value && pattern_is_valid(value);
+}
+
+static const struct setting_kind dialect = {"prun, mpirun, prterun or hydra", is_dialect};
+static const struct setting_kind universe = {"a number from 1 to 10000000, or SYSTEM", is_universe};
+static const struct setting_kind pattern = {
+    "text with no other % than %r, %h, %p, %g, %j, %s and %%", is_pattern};
 static const struct setting_kind command = {"words whose quotes are closed", is_command};
 static const struct setting_kind flag = {"yes or no", is_flag};
 static const struct setting_kind count = {"a number from 1 to 10000000", is_count};
@@ -92,11 +112,19 @@ const struct setting settings[] = {
     {"tag_output", NULL, &flag, "no", "start each line with [job,rank]<stream>:"},
     {"timestamp_output", NULL, &flag, "no", "start each line with the time"},
     {"output_filename", "DIR", &text, NULL, "also keep each rank's output in DIR/1/rank.N/"},
+    {"prepend_pattern", "TEXT", &pattern, NULL,
+     "start each line with this; %r is the rank, %h its host"},
+    {"outfile_pattern", "FILE", &pattern, NULL, "send stdout to files with such names"},
+    {"errfile_pattern", "FILE", &pattern, NULL, "send stderr to files with such names"},
+    {"copy_output", "yes|no", &flag, NULL, "whether output that goes to files is also shown"},
+    {"merge_stderr_to_stdout", NULL, &flag, "no", "give each rank its stdout as stderr too"},
 
     {"timeout", "TIME", &duration, NULL, "end the job after this time, with status 124"},
     {"grace", "TIME", &duration, "5", "time between SIGTERM and SIGKILL"},
     {"keep_going", NULL, &flag, "no", "let the other ranks go on when one fails"},
     {"mpi_hints", "yes|no", &flag, "yes", "spare MPI the search for absent hardware"},
+    {"usize", "N", &universe, NULL, "MPI's universe size, in place of the number of slots"},
+    {"dialect", "NAME", &dialect, NULL, "take the defaults of prun, mpirun, prterun or hydra"},
 
     {"ssh", "COMMAND", &command, NULL, "the command, with options, to use in place of ssh"},
     {"ssh_args", "ARGS", &command, NULL, "more options for that command"},
@@ -111,6 +139,7 @@ const struct setting settings[] = {
 
     {"plugin_path", "DIRS", &text, NULL, "more folders with plugins, separated by ':'"},
     {"timing", NULL, &flag, "no", "say at the end what the root daemon used"},
+    {"quiet", NULL, &flag, "no", "print no notes and no progress, only failures"},
     {"verbose", NULL, &flag, "no", "print commands and messages, for debugging"},
     {0},
 };
@@ -144,36 +173,7 @@ bool setting_check(const char *name, const char *value, enum param_source source
            error_set(err, "\"%s\" is not %s", value, setting->kind->expected);
 }
 
-/* Variables by which scripts and operators configure other launchers. */
-static const struct {
-    const char *variable;
-    const char *setting;
-} borrowed[] = {
-    {"OMPI_MCA_rmaps_base_oversubscribe", "oversubscribe"},
-    {"OMPI_MCA_plm_rsh_agent", "ssh"},
-    {"PRTE_MCA_plm_ssh_agent", "ssh"},
-    {"OMPI_MCA_plm_rsh_args", "ssh_args"},
-    {"PRTE_MCA_plm_ssh_args", "ssh_args"},
-    {"HYDRA_LAUNCH_EXTRA_ARGS", "ssh_args"},
-    {"HYDRA_LAUNCHER_EXTRA_ARGS", "ssh_args"},
-    {"OMPI_MCA_plm_rsh_no_tree_spawn", "no_tree_spawn"},
-    {"MPIEXEC_TIMEOUT", "timeout"},
-};
-
-static bool read_borrowed(const struct strv *env, struct error *err)
-{
-    const char *policy = env_get(env, "PRTE_MCA_rmaps_default_mapping_policy");
-    if (policy && strcasestr(policy, ":oversubscribe"))
-        param_set("oversubscribe", "yes", PARAM_ENVIRONMENT, NULL, NULL);
-    for (size_t i = 0; i < ARRAY_LEN(borrowed); i++) {
-        const char *value = env_get(env, borrowed[i].variable);
-        if (value && !param_set(borrowed[i].setting, value, PARAM_ENVIRONMENT, setting_check, err))
-            return error_set(err, "%s: %s", borrowed[i].variable, err->text);
-    }
-    return true;
-}
-
-bool settings_load(const char *site_file, const struct strv *env, struct error *err)
+bool settings_load(const char *site_file, struct error *err)
 {
     const char *config = getenv("XDG_CONFIG_HOME");
     const char *home = getenv("HOME");
@@ -182,7 +182,7 @@ bool settings_load(const char *site_file, const struct strv *env, struct error *
                           : xasprintf("%s/.config/orted/orted.conf", home ? home : "");
     bool ok = param_read_file(site_file, PARAM_SITE_FILE, setting_check, err) &&
               param_read_file(user_file, PARAM_USER_FILE, setting_check, err) &&
-              read_borrowed(env, err) && param_read_environment(setting_check, err);
+              param_read_environment(setting_check, err);
     free(user_file);
     return ok;
 }

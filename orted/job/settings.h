@@ -29,9 +29,8 @@ const struct setting *setting_find(const char *name);
 /* Refuses a bad value of a known setting, and a name in a file that nothing would read. */
 param_check_fn setting_check;
 
-/* Reads the variables, the user's file and the site's. `env` is the job's environment, in which
- * other launchers' variables are looked for. */
-bool settings_load(const char *site_file, const struct strv *env, struct error *err);
+/* Reads the variables, the user's file and the site's. */
+bool settings_load(const char *site_file, struct error *err);
 
 const char *setting_text(const char *name);
 bool setting_flag(const char *name);

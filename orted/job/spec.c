@@ -1,5 +1,30 @@
 #include "orted/job/spec.h"
 
+#include <strings.h>
+
+bool dialect_parse(const char *name, enum dialect *dialect)
+{
+    static const struct {
+        const char *name;
+        enum dialect dialect;
+    } names[] = {
+        {"prun", DIALECT_PRUN},   {"mpirun", DIALECT_MPIRUN},       {"prterun", DIALECT_PRTERUN},
+        {"hydra", DIALECT_HYDRA}, {"mpiexec.hydra", DIALECT_HYDRA},
+    };
+    for (size_t i = 0; i < ARRAY_LEN(names); i++) {
+        if (strcasecmp(names[i].name, name) == 0) {
+            *dialect = names[i].dialect;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool job_spec_has_files(const struct job_spec *spec)
+{
+    return spec->output_folder || spec->stdout_pattern || spec->stderr_pattern;
+}
+
 /* clang-format off */
 const struct dss_record wishes_record = DSS_RECORD(struct wishes,
     DSS_FIELD(struct wishes, hosts, DSS_STRING),
@@ -21,7 +46,8 @@ static const struct dss_record app_record = DSS_RECORD(struct app,
     DSS_STRV(struct app, env),
     DSS_FIELD(struct app, folder, DSS_STRING),
     DSS_FIELD(struct app, count, DSS_UINT32),
-    DSS_NESTED(struct app, wishes, wishes_record));
+    DSS_NESTED(struct app, wishes, wishes_record),
+    DSS_STRV(struct app, inherited));
 
 const struct dss_record job_spec_record = DSS_RECORD(struct job_spec,
     DSS_NESTED_ARRAY(struct job_spec, apps, app_count, app_record),
@@ -35,6 +61,12 @@ const struct dss_record job_spec_record = DSS_RECORD(struct job_spec,
     DSS_FIELD(struct job_spec, tag_output, DSS_BOOL),
     DSS_FIELD(struct job_spec, timestamp_output, DSS_BOOL),
     DSS_FIELD(struct job_spec, output_folder, DSS_STRING),
+    DSS_FIELD(struct job_spec, tag_pattern, DSS_STRING),
+    DSS_FIELD(struct job_spec, stdout_pattern, DSS_STRING),
+    DSS_FIELD(struct job_spec, stderr_pattern, DSS_STRING),
+    DSS_FIELD(struct job_spec, hides_stdout, DSS_BOOL),
+    DSS_FIELD(struct job_spec, hides_stderr, DSS_BOOL),
+    DSS_FIELD(struct job_spec, merges_stderr, DSS_BOOL),
     DSS_FIELD(struct job_spec, timeout, DSS_DOUBLE),
     DSS_FIELD(struct job_spec, grace, DSS_DOUBLE),
     DSS_FIELD(struct job_spec, keep_going, DSS_BOOL));

@@ -24,6 +24,9 @@ enum {
 /* Whose defaults, variables and tags a job gets. The name that the launcher was run by chooses. */
 enum dialect { DIALECT_PRUN, DIALECT_MPIRUN, DIALECT_PRTERUN, DIALECT_HYDRA };
 
+/* Takes the name of a dialect, or of its launcher. */
+bool dialect_parse(const char *name, enum dialect *dialect);
+
 /* Where a program's ranks should go, in the user's words. NULL and 0 leave it to the defaults. */
 struct wishes {
     char *hosts; /* those of the job's hosts that it may use, as for -H */
@@ -48,6 +51,7 @@ struct app {
     char *folder;    /* absolute */
     uint32_t count;  /* 0 until placement, if the user gave none */
     struct wishes wishes;
+    struct strv inherited; /* the only names that it gets from the job's `env`; empty: all */
 };
 
 struct job_spec {
@@ -65,12 +69,19 @@ struct job_spec {
     uint32_t stdin_rank;
     bool tag_output;
     bool timestamp_output;
-    char *output_folder; /* absolute, or NULL */
+    char *output_folder;                   /* absolute, or NULL */
+    char *tag_pattern;                     /* NULL: the dialect's */
+    char *stdout_pattern, *stderr_pattern; /* of files, or NULL */
+    bool hides_stdout, hides_stderr;       /* the stream goes only to files */
+    bool merges_stderr;
 
     double timeout; /* 0: none */
     double grace;
     bool keep_going;
 };
+
+/* Whether any output is kept in files. */
+bool job_spec_has_files(const struct job_spec *spec);
 
 extern const struct dss_record wishes_record, job_spec_record;
 

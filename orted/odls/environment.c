@@ -21,6 +21,7 @@ static const char *const of_outer_launcher[] = {
     "HYDI_CONTROL_FD",
     "I_MPI_PMI",
     "I_MPI_PMI_LIBRARY",
+    "OMPI_COMM_WORLD_*",
     "OMPI_PARENT_PORT",
     "OMPI_MCA_ess",
     "OMPI_MCA_ess_*",
@@ -55,11 +56,20 @@ static const char *const of_one_host[] = {
     NULL,
 };
 
-static void inherit(struct strv *env, const struct job_spec *spec)
+static bool is_wanted(const char *entry, const struct app *app)
+{
+    for (size_t i = 0; i < app->inherited.count; i++)
+        if (env_entry_matches(entry, (const char *[]){app->inherited.items[i], NULL}))
+            return true;
+    return app->inherited.count == 0;
+}
+
+static void inherit(struct strv *env, const struct job_spec *spec, const struct app *app)
 {
     for (size_t i = 0; i < spec->env.count; i++) {
         const char *entry = spec->env.items[i];
-        if (!env_entry_matches(entry, of_outer_launcher) && !env_entry_matches(entry, of_one_host))
+        if (!env_entry_matches(entry, of_outer_launcher) &&
+            !env_entry_matches(entry, of_one_host) && is_wanted(entry, app))
             strv_add(env, entry);
     }
     for (char **entry = environ; *entry; entry++)
@@ -105,6 +115,12 @@ static void describe_apps(struct strv *env, const struct job_spec *spec, const s
     strv_clear(&counts);
 }
 
+/* No library needs OMPI_COMM_WORLD_*, but build systems tell the launcher's family by them. */
+static bool shows_open_mpi(const struct job *job)
+{
+    return job->plan.spec.dialect != DIALECT_HYDRA;
+}
+
 static void add_open_mpi(struct strv *env, const struct job *job, const struct node_facts *node)
 {
     /* PSM wants two 16-digit numbers that the whole job shares. */
@@ -116,9 +132,11 @@ static void add_open_mpi(struct strv *env, const struct job *job, const struct n
     /* Even for an unbound rank: it keeps Open MPI 4 from binding itself. */
     env_set(env, "OMPI_MCA_orte_bound_at_launch", "1");
     env_set(env, "OMPI_MCA_mpi_oversubscribe", "%d", node->is_oversubscribed);
+    env_set(env, "OMPI_UNIVERSE_SIZE", "%u", job->plan.universe_size);
+    if (!shows_open_mpi(job))
+        return;
     env_set(env, "OMPI_COMM_WORLD_SIZE", "%u", job->size);
     env_set(env, "OMPI_COMM_WORLD_LOCAL_SIZE", "%u", job->local_count);
-    env_set(env, "OMPI_UNIVERSE_SIZE", "%u", job->plan.universe_size);
 }
 
 static void add_mpich(struct strv *env, const struct job *job)
@@ -128,6 +146,8 @@ static void add_mpich(struct strv *env, const struct job *job)
     env_set(env, "MPI_LOCALNRANKS", "%u", job->local_count);
     /* Offered both protocols, MPICH 5 aborts unless it is told which to take. */
     env_default(env, "MPIR_CVAR_PMI_VERSION", "1");
+    if (job->plan.spec.dialect == DIALECT_HYDRA)
+        env_default(env, "GFORTRAN_UNBUFFERED_PRECONNECTED", "y");
 }
 
 void environment_for_app(struct strv *env, const struct job *job, uint32_t app,
@@ -135,7 +155,7 @@ void environment_for_app(struct strv *env, const struct job *job, uint32_t app,
 {
     const struct job_spec *spec = &job->plan.spec;
     const char *folder = spec->apps[app].folder;
-    inherit(env, spec);
+    inherit(env, spec, &spec->apps[app]);
     if (strcmp(folder, spec->folder) != 0)
         env_set(env, "PWD", "%s", folder);
     add_hints(env, &job->plan, node);
@@ -148,11 +168,12 @@ void environment_for_app(struct strv *env, const struct job *job, uint32_t app,
 
 void environment_for_rank(struct strv *env, const struct job *job, uint32_t local_index)
 {
-    static const char *const global[] = {"PMIX_RANK", "PMI_RANK", "OMPI_COMM_WORLD_RANK"};
-    static const char *const local[] = {"MPI_LOCALRANKID", "OMPI_COMM_WORLD_LOCAL_RANK",
-                                        "OMPI_COMM_WORLD_NODE_RANK"};
-    for (size_t i = 0; i < ARRAY_LEN(global); i++)
-        env_set(env, global[i], "%u", job->local[local_index]);
-    for (size_t i = 0; i < ARRAY_LEN(local); i++)
-        env_set(env, local[i], "%u", local_index);
+    env_set(env, "PMIX_RANK", "%u", job->local[local_index]);
+    env_set(env, "PMI_RANK", "%u", job->local[local_index]);
+    env_set(env, "MPI_LOCALRANKID", "%u", local_index);
+    if (!shows_open_mpi(job))
+        return;
+    env_set(env, "OMPI_COMM_WORLD_RANK", "%u", job->local[local_index]);
+    env_set(env, "OMPI_COMM_WORLD_LOCAL_RANK", "%u", local_index);
+    env_set(env, "OMPI_COMM_WORLD_NODE_RANK", "%u", local_index);
 }

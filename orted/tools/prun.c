@@ -94,7 +94,8 @@ static void catch_signals(struct client *client)
 static void show_progress(struct client *client, const char *text)
 {
     char line[72];
-    if (text && isatty(STDERR_FILENO) && tcgetpgrp(STDERR_FILENO) == getpgrp()) {
+    if (text && !setting_flag("quiet") && isatty(STDERR_FILENO) &&
+        tcgetpgrp(STDERR_FILENO) == getpgrp()) {
         fprintf(stderr, "\rprun: %s\033[K\r", text_printable(line, sizeof line, text));
         client->shows_progress = true;
     } else if (client->shows_progress) {

@@ -117,7 +117,7 @@ def test_verbose_prints_messages_but_no_environment(prun, remote):
 
 
 def test_the_manual_names_every_option(prun):
-    manual = (SOURCE / "docs/prun.md").read_text()
+    manual = "".join(page.read_text() for page in (SOURCE / "docs").glob("*.md"))
     for line in prun.ok("--help").decode().splitlines():
         if line.startswith("  -"):
             assert f"`{line.split()[0].rstrip(',')}" in manual

@@ -7,7 +7,7 @@ static char one[] = "one", two[] = "two", three[] = "three";
 static char *words[] = {one, two, three};
 static uint32_t ids[] = {3, 5, 8};
 static uint8_t bytes[] = {0, 255, '\n', 7};
-static struct app app = {{words, 3}, {words + 1, 2}, one, 4};
+static struct app app = {{words, 3}, {words + 1, 2}, one, 4, .inherited = {words, 1}};
 static struct map_block block = {1, 2, 3, 4};
 static struct host host = {.name = one, .user = two, .port = 2222};
 static struct node_kind kind = {UINT64_MAX - 1, one, ids, 3};
@@ -18,6 +18,8 @@ static struct rank_report report = {1, 2, RANK_EXITED, WIREUP_JOINED, -5, 6.5, o
 #define SPEC {.apps = &app, .app_count = 1, .env = {words, 2}, .folder = two, .umask = 022, \
               .terminal_group = 9, .oversubscribe = true, .stdin_rank = STDIN_ALL, \
               .tag_output = true, .timestamp_output = true, .output_folder = three, \
+              .tag_pattern = one, .stdout_pattern = two, .stderr_pattern = three, \
+              .hides_stdout = true, .hides_stderr = true, .merges_stderr = true, \
               .timeout = 1.5, .grace = 2.5, .keep_going = true}
 #define SIGNAL {.signal = {1, 15, true, true}}
 #define STATUS {.status = {1, -2, one}}

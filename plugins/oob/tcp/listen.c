@@ -126,9 +126,10 @@ bool tcp_listen(const struct oob_endpoint *endpoint, struct strv *addresses, str
     if (getifaddrs(&all) < 0)
         return error_errno(err, "cannot list the network interfaces");
     struct strv wanted = {0};
-    strv_split(&wanted, param_get("iface", ""), ",");
+    const char *names = param_get("iface", param_get("oob_tcp_iface", ""));
+    strv_split(&wanted, names, ",");
     error_set(err, "no interface%s%s is up and has an address", wanted.count ? " named " : "",
-              param_get("iface", ""));
+              names);
     bool has_full_range = false;
     for (int turn = 0; turn < 3; turn++)
         for (const struct ifaddrs *each = all; each && !has_full_range; each = each->ifa_next)

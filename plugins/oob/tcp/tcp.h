@@ -5,7 +5,7 @@
 
 #include "orted/oob.h"
 
-/* Honours the parameters `iface` and `port_range`. */
+/* Honours the parameters `iface` (else `oob_tcp_iface`) and `port_range`. */
 bool tcp_listen(const struct oob_endpoint *endpoint, struct strv *addresses, struct error *err);
 void tcp_connect(const struct oob_endpoint *endpoint, const struct strv *addresses, double timeout);
 

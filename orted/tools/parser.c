@@ -1,0 +1,71 @@
+#include "orted/tools/parser.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "opal/util/env.h"
+#include "orted/job/settings.h"
+
+#define WISHES                                                                                   \
+    "map_by rank_by bind_to cpu_set cpu_kind rankfile gpu_mode ppn cpus_per_rank gpus_per_rank " \
+    "use_hwthread_cpus nolocal"
+
+bool names_include(const char *names, const char *word)
+{
+    size_t wanted = strlen(word);
+    for (size_t length; *names; names += length + (names[length] == ' ')) {
+        length = strcspn(names, " ");
+        if (length == wanted && memcmp(names, word, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+const char *parser_next_word(struct parser *parser)
+{
+    return *parser->words ? *parser->words++ : NULL;
+}
+
+bool parser_set(struct parser *parser, const char *setting, const char *value, struct error *err)
+{
+    if (parser->draft_count == 0 || !names_include(WISHES, setting))
+        return param_set(setting, value, PARAM_COMMAND_LINE, setting_check, err);
+    env_set(&parser->draft.wishes, setting, "%s", value);
+    return setting_check(setting, value, PARAM_COMMAND_LINE, err);
+}
+
+void parser_export(struct parser *parser, const char *prefix, const char *name, const char *value)
+{
+    char *variable = xasprintf("%s%s", prefix, name);
+    env_set(&parser->spec->env, variable, "%s", value);
+    strv_take(&parser->named, variable);
+}
+
+void parser_end_program(struct parser *parser)
+{
+    parser->drafts = xreallocarray(parser->drafts, parser->draft_count + 1, sizeof(struct draft));
+    parser->drafts[parser->draft_count++] = parser->draft;
+    parser->draft = (struct draft){0};
+}
+
+static void draft_clear(struct draft *draft)
+{
+    strv_clear(&draft->app.argv);
+    strv_clear(&draft->app.env);
+    strv_clear(&draft->app.inherited);
+    free(draft->app.folder);
+    strv_clear(&draft->hosts);
+    strv_clear(&draft->wishes);
+}
+
+void parser_clear(struct parser *parser)
+{
+    draft_clear(&parser->draft);
+    draft_clear(&parser->common);
+    for (size_t i = 0; i < parser->draft_count; i++)
+        draft_clear(&parser->drafts[i]);
+    free(parser->drafts);
+    strv_clear(&parser->named);
+    strv_clear(&parser->notes);
+    free(parser->app_file);
+}

@@ -1,0 +1,10 @@
+/* The grammar of a command: programs with their options, joined by ':' or listed in a file. */
+#ifndef ORTED_TOOLS_PROGRAMS_H
+#define ORTED_TOOLS_PROGRAMS_H
+
+#include "orted/tools/parser.h"
+
+/* Reads the parser's words, and the app file that they name. Success leaves at least one draft. */
+bool programs_read(struct parser *parser, struct error *err);
+
+#endif
