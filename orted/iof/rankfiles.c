@@ -65,10 +65,11 @@ static bool make_files(struct rankfiles *files, const struct family *family, str
     const struct job *job = files->job;
     uint32_t ranks = family->by_rank || family->by_node ? job->size : 1;
     for (uint32_t rank = 0; rank < ranks; rank++) {
-        for (uint8_t stream = 0; stream < STREAMS; stream++) {
-            struct msg_output piece = {.job = job->plan.id, .rank = rank, .stream = stream};
+        for (uint32_t stream = 0; stream < STREAMS; stream++) {
+            struct msg_output piece = {
+                .job = job->plan.id, .rank = rank, .stream = (uint8_t)stream};
             labels_expand(files->path, sizeof files->path, family->pattern, job, &piece);
-            if (takes(family, stream) && !make_file(files->path, err))
+            if (takes(family, piece.stream) && !make_file(files->path, err))
                 return false;
         }
     }

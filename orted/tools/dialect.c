@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "opal/util/files.h"
 #include "orted/job/settings.h"
@@ -10,7 +11,7 @@
 static char *other_mpiexec(const char *folder)
 {
     char *path = path_join(folder, "mpiexec");
-    char *target = realpath(path, NULL);
+    char *target = access(path, X_OK) == 0 ? realpath(path, NULL) : NULL;
     char *name = target && strcmp(basename(target), "prun") != 0 ? xstrdup(basename(target)) : NULL;
     free(target);
     free(path);

@@ -28,8 +28,13 @@ const char *parser_next_word(struct parser *parser)
 
 bool parser_set(struct parser *parser, const char *setting, const char *value, struct error *err)
 {
-    if (parser->draft_count == 0 || !names_include(WISHES, setting))
+    bool is_wish = names_include(WISHES, setting);
+    bool is_taken = parser->reads_file && env_get(&parser->common.wishes, setting);
+    if (!is_wish || (parser->draft_count == 0 && !is_taken)) {
+        if (is_wish)
+            env_set(&parser->common.wishes, setting, "%s", value);
         return param_set(setting, value, PARAM_COMMAND_LINE, setting_check, err);
+    }
     env_set(&parser->draft.wishes, setting, "%s", value);
     return setting_check(setting, value, PARAM_COMMAND_LINE, err);
 }

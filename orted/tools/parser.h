@@ -25,6 +25,7 @@ struct parser {
     struct strv named; /* variables of the job that options have set */
     struct strv notes; /* for stderr, unless it is quiet */
     char *app_file;
+    bool reads_file;
     bool has_hostfile;
     bool forbids_oversubscription;
 };
@@ -47,7 +48,8 @@ bool names_include(const char *names, const char *word);
 /* NULL at the end. */
 const char *parser_next_word(struct parser *parser);
 
-/* Sets a setting; or, after a ':', a wish of that program alone. */
+/* Sets a setting. A wish is that program's alone if it follows a ':', or if it stands in an app
+ * file and the command has made it for the whole job. */
 bool parser_set(struct parser *parser, const char *setting, const char *value, struct error *err);
 
 /* Sets a variable for every rank. */

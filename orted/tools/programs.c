@@ -139,6 +139,7 @@ static bool read_file(struct parser *parser, struct error *err)
     if (parser->draft_count > 0 || *parser->words)
         return error_set(err, "%s gives the programs, so the command cannot name one too", path);
     make_draft_common(parser);
+    parser->reads_file = true;
     struct file_reader reader = {.parser = parser};
     bool ok = textfile_read(path, read_line, &reader, err);
     if (ok && reader.line.size > 0)

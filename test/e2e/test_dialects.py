@@ -314,6 +314,12 @@ def test_the_commands_options_hold_for_the_whole_file(run, tmp_path):
     assert run("mpirun --plm local -H a:2,b:2 --app file -n 2 -wdir /usr") == ["/usr", "b", "b"]
 
 
+def test_a_files_first_line_does_not_undo_the_commands_placement(prun, tmp_path):
+    (tmp_path / "file").write_text("--bind-to none true\ntrue\n")
+    out = prun.ok("--dry-run", "--json", *HARDWARE, "-n", 1, "--bind-to", "core", "--app", "file")
+    assert [rank["cpus"] for rank in json.loads(out)["ranks"]] == [None, "0-1"]
+
+
 @pytest.mark.parametrize("text, words", [
     ("# nothing", "file names no program"),
     ("true\n-np x true", 'file:2: -np: "x" is not a number'),

@@ -46,6 +46,7 @@ static const union message samples[MESSAGE_TYPES] = {
     [MSG_LAUNCH] = {.launch = {.id = 1, .name = one, .spec = SPEC, .map = {ids, 3, &block, 1},
                                .universe_size = 2, .stdio = {true, true}, .nodes_share_host = true,
                                .has_fabric = true, .shares_topology = true, .yield_is_chosen = true,
+                               .cpu_lists = {words, 3}, .topology = two,
                                .hints = {words, 1}, .folder_variables = {words, 2}}},
     [MSG_SIGNAL] = SIGNAL,
     [MSG_REPORTS] = {.reports = {1, &report, 1}},
