@@ -103,6 +103,12 @@ const char *param_get(const char *name, const char *fallback)
     return param && *param->value ? param->value : fallback;
 }
 
+bool param_is_weaker(const char *name, const char *other)
+{
+    return param_get(name, NULL) && param_get(other, NULL) &&
+           find(name)->source < find(other)->source;
+}
+
 void param_export(struct strv *pairs)
 {
     for (const struct param *param = params; param; param = param->hh.next)

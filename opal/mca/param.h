@@ -27,6 +27,9 @@ bool param_read_environment(param_check_fn *check, struct error *err);
 /* The value, or `fallback` if there is none or it is empty. `name` is in lower case, with '_'. */
 const char *param_get(const char *name, const char *fallback);
 
+/* Whether both have a value, and that of `name` came from the weaker source. */
+bool param_is_weaker(const char *name, const char *other);
+
 /* All values as "name=value", to give another process the same ones. */
 void param_export(struct strv *pairs);
 void param_import(const struct strv *pairs);

@@ -137,10 +137,19 @@ static bool translate_mapping(struct wishes *wishes, struct error *err)
     return true;
 }
 
+/* A rank file and a mapping exclude each other, so the one from the weaker source gives way. */
+static bool gives_way(const struct draft *draft, const char *setting)
+{
+    const char *rival = names_include("map_by rank_by ppn", setting) ? "rankfile"
+                        : strcmp(setting, "rankfile") == 0           ? "map_by"
+                                                                     : NULL;
+    return rival && (env_get(&draft->wishes, rival) || param_is_weaker(setting, rival));
+}
+
 static const char *wish_text(const struct draft *draft, const char *setting)
 {
     const char *own = env_get(&draft->wishes, setting);
-    return own ? own : setting_text(setting);
+    return own ? own : gives_way(draft, setting) ? NULL : setting_text(setting);
 }
 
 static uint32_t wish_number(const struct draft *draft, const char *setting)

@@ -158,3 +158,10 @@ def test_a_plugin_builds_against_the_installed_headers(prun):
     out = prun.ok("--plm", "local", "--plugin-path", ".", "printenv", "PMIX_HOSTNAME",
                   env={"ORTED_RAS": "pair", "ORTED_RAS_PAIR_STEM": "node"})
     assert lines(out) == ["node1", "node2"]
+
+
+def test_a_default_mapping_gives_way_to_a_rank_file(prun, tmp_path):
+    (tmp_path / "ranks").write_text("rank 0=localhost")
+    env = {"OMPI_MCA_rmaps_base_mapping_policy": "node", "ORTED_PPN": "3"}
+    assert prun.ok("--rankfile", "ranks", "echo", env=env) == b"\n"
+    assert prun.ok("--map-by", "ppr:2:node", "echo", env={"ORTED_RANKFILE": "ranks"}) == b"\n\n"
