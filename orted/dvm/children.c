@@ -66,14 +66,12 @@ static void report(struct children *children, uint32_t id, const char *what)
         error_set(&err, "%s (the command was: %.300s)", err.text, command);
         free(command);
     }
-    if (is_new && launch && !daemon->root)
-        error_set(&err, "%s; it ran on %s, and with --no-tree-spawn it would run on this host",
-                  err.text, daemon_name(daemon, daemon->tree->self));
+    bool has_failed = is_new && launch && !launcher_is_running(launch->launcher);
     if (launch) {
         launch->is_lost = true;
         watch_enable(launch->last_words, false);
     }
-    daemon_report_lost(daemon, id, err.text);
+    daemon_report_lost(daemon, (struct msg_lost){id, err.text, has_failed && !daemon->root});
 }
 
 static void stop_if_all_gone(struct children *children)
@@ -209,7 +207,7 @@ static bool open_lobby(struct children *children, struct daemon_range expected)
     bool is_open = lobby_open(children->lobby, &err);
     if (!is_open) {
         error_set(&err, "on %s, %s", daemon_name(daemon, daemon->tree->self), err.text);
-        daemon_report_lost(daemon, daemon->tree->self, err.text);
+        daemon_report_lost(daemon, (struct msg_lost){daemon->tree->self, err.text, false});
     }
     return is_open;
 }

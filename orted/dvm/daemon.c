@@ -65,9 +65,10 @@ static void on_message(void *arg, const struct envelope *envelope, union message
     }
 }
 
-void daemon_report_lost(struct daemon *daemon, uint32_t id, const char *text)
+void daemon_report_lost(struct daemon *daemon, struct msg_lost lost)
 {
-    tree_send(daemon->tree, ROOT_DAEMON, MSG_LOST, &(struct msg_lost){id, (char *)text});
+    uint32_t id = lost.daemon;
+    tree_send(daemon->tree, ROOT_DAEMON, MSG_LOST, &lost);
     if (range_has(daemon->tree->children, id) && idset_add(&daemon->lost_children, id)) {
         tree_detach(daemon->tree, id);
         node_jobs_on_child_lost(daemon, id);

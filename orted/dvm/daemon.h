@@ -35,7 +35,7 @@ void daemon_clear(struct daemon *daemon);
 
 const char *daemon_name(const struct daemon *daemon, uint32_t id);
 
-/* Tells the root that daemon `id` could not start or has gone, and stops waiting for it. */
-void daemon_report_lost(struct daemon *daemon, uint32_t id, const char *text);
+/* Tells the root that a daemon could not start or has gone, and stops waiting for it. */
+void daemon_report_lost(struct daemon *daemon, struct msg_lost lost);
 
 #endif

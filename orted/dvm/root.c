@@ -137,6 +137,8 @@ bool root_on_lost(struct root *root, const struct msg_lost *lost)
 {
     if (!idset_add(&root->lost, lost->daemon))
         return false;
+    if (lost->root_might_start_it && root_job_is_waiting(root->job))
+        message_send(root->client, MSG_START_FROM_ROOT, &(struct msg_status){.text = lost->text});
     root_job_on_lost(root->job, lost);
     return true;
 }

@@ -66,7 +66,8 @@ static const struct dss_record waiting = DSS_RECORD(struct msg_waiting,
 
 static const struct dss_record lost = DSS_RECORD(struct msg_lost,
     DSS_FIELD(struct msg_lost, daemon, DSS_UINT32),
-    DSS_FIELD(struct msg_lost, text, DSS_STRING));
+    DSS_FIELD(struct msg_lost, text, DSS_STRING),
+    DSS_FIELD(struct msg_lost, root_might_start_it, DSS_BOOL));
 
 static const struct dss_record compressed = DSS_RECORD(struct msg_compressed,
     DSS_FIELD(struct msg_compressed, size, DSS_UINT32),
@@ -119,6 +120,7 @@ static const struct {
     [MSG_STDIN_WANTED] = {"stdin wanted", &status, LINK_CONTROL, false},
     [MSG_PROGRESS] = {"progress", &status, LINK_CONTROL, false},
     [MSG_DONE] = {"done", &status, LINK_CONTROL, false},
+    [MSG_START_FROM_ROOT] = {"start from root", &status, LINK_CONTROL, false},
     [MSG_BOOT] = {"boot", &boot, LINK_CONTROL, true},
     [MSG_HELLO] = {"hello", &hello, LINK_CONTROL, false},
     [MSG_REDIRECT] = {"redirect", &contact, LINK_CONTROL, false},

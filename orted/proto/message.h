@@ -21,6 +21,7 @@ enum message_type {
     MSG_STDIN_WANTED,
     MSG_PROGRESS,
     MSG_DONE,
+    MSG_START_FROM_ROOT, /* the launch is failing, and worth another try with --no-tree-spawn */
     /* while a daemon joins the tree */
     MSG_BOOT,
     MSG_HELLO,
@@ -62,7 +63,7 @@ struct msg_signal {
     bool ends_job;      /* SIGKILL follows after the grace time */
 };
 
-/* MSG_STDIN_WANTED, MSG_PROGRESS, MSG_DONE and MSG_FAILED */
+/* MSG_STDIN_WANTED, MSG_PROGRESS, MSG_DONE, MSG_START_FROM_ROOT and MSG_FAILED */
 struct msg_status {
     uint32_t job;
     int32_t status;
@@ -119,6 +120,7 @@ struct msg_waiting {
 struct msg_lost {
     uint32_t daemon;
     char *text;
+    bool root_might_start_it; /* another daemon could not */
 };
 
 /* Another frame, deflated. */

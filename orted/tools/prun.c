@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -29,7 +30,7 @@ struct client {
     int guardian_status; /* as from waitpid */
     char *link_trouble;
     int terminal_signal;
-    bool shows_progress;
+    bool shows_progress, tries_again, was_told_to_end;
 };
 
 static const struct {
@@ -64,9 +65,12 @@ static void on_signal(void *arg, const struct signalfd_siginfo *info)
         info->ssi_code == SI_KERNEL && signal != SIGHUP && signal != SIGXCPU && signal != SIGALRM;
     if (signal == SIGCHLD)
         reap_children();
-    for (size_t i = 0; i < ARRAY_LEN(forwarded); i++)
-        if (forwarded[i].signal == signal)
-            forward(client, (struct msg_signal){0, signal, from_terminal, forwarded[i].ends_job});
+    for (size_t i = 0; i < ARRAY_LEN(forwarded); i++) {
+        if (forwarded[i].signal != signal)
+            continue;
+        client->was_told_to_end |= forwarded[i].ends_job;
+        forward(client, (struct msg_signal){0, signal, from_terminal, forwarded[i].ends_job});
+    }
     if (signal == SIGINT && from_terminal)
         client->terminal_signal = signal;
     if (signal == SIGTSTP) {
@@ -113,10 +117,12 @@ static void on_message(void *arg, const struct envelope *envelope, union message
     } else if (envelope->type == MSG_STDIN_WANTED) {
         if (!stdin_copy_start(client->stdin_copy, &err))
             link_fail(client->link, err.text);
+    } else if (envelope->type == MSG_START_FROM_ROOT) {
+        client->tries_again = true;
     } else if (envelope->type == MSG_DONE) {
         show_progress(client, NULL);
         client->status = message->status.status;
-        if (message->status.text)
+        if (message->status.text && !client->tries_again)
             log_error("%s", message->status.text);
     }
 }
@@ -200,22 +206,46 @@ static void open_missing_stdio(void)
             open("/dev/null", O_RDWR);
 }
 
+static bool run(struct client *client, struct msg_submit *job, struct error *err)
+{
+    *client = (struct client){.status = STILL_RUNNING, .guardian_status = STILL_RUNNING};
+    if (!submit(client, job, err))
+        return false;
+    loop_run();
+    private_root_finish(&client->root, client->guardian_status);
+    return true;
+}
+
+/* Hosts often cannot log in to each other, though this one can log in to all. */
+static bool run_from_root(struct client *client, struct msg_submit *job, double started,
+                          struct error *err)
+{
+    param_set("no_tree_spawn", "yes", PARAM_COMMAND_LINE, NULL, NULL);
+    strv_clear(&job->settings);
+    close(client->stdin_copy);
+    if (job->spec.timeout > 0)
+        job->spec.timeout = MAX(job->spec.timeout - (loop_now() - started), 0.001);
+    return run(client, job, err);
+}
+
 int main(int argc, char **argv)
 {
-    static struct client client = {.status = STILL_RUNNING, .guardian_status = STILL_RUNNING};
+    static struct client client;
     static struct msg_submit job;
     struct error err;
+    double started = loop_now();
     log_set_prefix("prun");
     open_missing_stdio();
     bool ok = options_parse(argc, argv, &job.spec, &err);
     if (ok)
         catch_signals(&client);
-    if (!ok || !submit(&client, &job, &err)) {
+    ok = ok && run(&client, &job, &err);
+    if (ok && client.tries_again && !client.was_told_to_end)
+        ok = run_from_root(&client, &job, started, &err);
+    if (!ok) {
         log_error("%s", err.text);
         return EXIT_RUNTIME;
     }
-    loop_run();
-    private_root_finish(&client.root, client.guardian_status);
     if (client.status == STILL_RUNNING)
         return report_lost_root(&client);
     /* A shell stops its script only if the command died of the Ctrl-C. */

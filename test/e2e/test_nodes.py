@@ -120,10 +120,17 @@ def test_who_starts_the_daemons(prun, oob):
 def test_a_failed_login_names_host_command_status_and_stderr(prun, tmp_path):
     ssh = write_script(tmp_path / "rsh", 'echo $1 >>tries\n[ $1 != n4 ] || '
                        '{ echo "Permission denied (publickey)." >&2; exit 255; }; shift; exec "$@"')
-    message = prun.refuses("--ssh", ssh, "--fanout", 2, "-H", "n[1-6]", "true")
+    message = prun.refuses("--ssh", ssh, "--fanout", 2, "-H", "n[3-8]", "true")
     assert message.startswith("prun: cannot start a daemon on n4: rsh exited with 255: "
                               f"Permission denied (publickey). (the command was: {ssh} n4 {DAEMON}")
     assert (tmp_path / "tries").read_text().count("n4") == 1
+
+
+def test_hosts_need_not_be_able_to_log_in_to_each_other(prun, tmp_path):
+    ssh = write_script(tmp_path / "rsh", '[ -z "$IS_REMOTE" ] || { echo Permission denied >&2; '
+                                         'exit 255; }; shift; IS_REMOTE=1 exec "$@"')
+    out = prun.ok("--ssh", ssh, "--fanout", 2, "-H", "n[1-5]", "--stdin", 4, "cat", input=b"hi")
+    assert out == b"hi"
 
 
 @pytest.mark.parametrize("script, words", [
