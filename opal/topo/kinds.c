@@ -41,6 +41,15 @@ static bool is_weaker(const struct kind *kind, const struct kind *best)
     return kind->efficiency < best->efficiency;
 }
 
+/* A core is of one kind, even where hwloc tells its threads apart. */
+static void keep_whole_cores(hwloc_topology_t topology, hwloc_bitmap_t cpus)
+{
+    for (hwloc_obj_t core = NULL;
+         (core = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_CORE, core));)
+        if (!hwloc_bitmap_isincluded(core->cpuset, cpus))
+            hwloc_bitmap_andnot(cpus, cpus, core->cpuset);
+}
+
 /* hwloc lists the strongest kind last. */
 hwloc_bitmap_t kinds_efficiency_cpus(hwloc_topology_t topology)
 {
@@ -54,5 +63,6 @@ hwloc_bitmap_t kinds_efficiency_cpus(hwloc_topology_t topology)
             hwloc_bitmap_or(weak, weak, cpus);
     }
     hwloc_bitmap_free(cpus);
+    keep_whole_cores(topology, weak);
     return weak;
 }

@@ -32,14 +32,38 @@ const char *level_name(enum level level)
     return levels[level].names[0];
 }
 
+/* hwloc hangs memory beside the tree, on the object whose CPUs are near it. */
+static bool is_of_level(const struct hwloc_obj *object, enum level level)
+{
+    return level == LEVEL_NUMA ? object->memory_arity > 0 : object->type == levels[level].type;
+}
+
+static bool touches_level(hwloc_topology_t topology, const struct hwloc_obj *part, enum level level)
+{
+    for (hwloc_obj_t each = NULL;
+         (each = hwloc_get_next_obj_by_type(topology, levels[level].type, each));)
+        if (hwloc_bitmap_intersects(each->cpuset, part->cpuset))
+            return true;
+    return false;
+}
+
+/* The largest part of the node around `inner` that has no object of the level. */
+static hwloc_obj_t gap_around(hwloc_topology_t topology, hwloc_obj_t inner, enum level level)
+{
+    while (inner->parent && !touches_level(topology, inner->parent, level))
+        inner = inner->parent;
+    return inner;
+}
+
 hwloc_obj_t level_object_of(hwloc_topology_t topology, hwloc_obj_t inner, enum level level)
 {
-    for (hwloc_obj_t object = inner; object; object = object->parent) {
-        /* hwloc hangs memory beside the tree, on the object whose CPUs are near it. */
-        if (level == LEVEL_NUMA ? object->memory_arity > 0 : object->type == levels[level].type)
-            return object;
-    }
-    return level == LEVEL_PACKAGE ? hwloc_get_root_obj(topology)
-           : level == LEVEL_CORE  ? inner
-                                  : NULL;
+    hwloc_obj_t object = inner;
+    while (!is_of_level(object, level) && object->parent)
+        object = object->parent;
+    if (is_of_level(object, level))
+        return object;
+    if (level == LEVEL_CORE)
+        return inner;
+    hwloc_obj_t gap = gap_around(topology, inner, level);
+    return gap->parent || !hwloc_obj_type_is_cache(levels[level].type) ? gap : NULL;
 }

@@ -21,8 +21,9 @@ enum level {
 bool level_parse(const char *word, enum level *level);
 const char *level_name(enum level level);
 
-/* The object of that level which holds `inner`; NULL if there is none. A node without packages is
- * its own package, and a hardware thread without a core its own core. */
+/* The object of that level which holds `inner`. If there is none, it is the largest part of the
+ * node around `inner` that has none; but a hardware thread without a core is its own core, and the
+ * answer is NULL for a cache that the whole node lacks. */
 hwloc_obj_t level_object_of(hwloc_topology_t topology, hwloc_obj_t inner, enum level level);
 
 #endif

@@ -67,22 +67,22 @@ static bool seat_listed(struct binder *binder, struct party *party, struct error
     return true;
 }
 
-/* Where the user chose the CPUs, the GPUs follow them. Otherwise the GPUs lead. */
+static bool claim_gpus(struct binder *binder, struct party *party, struct error *err)
+{
+    return !party->policy->gpus_per_rank ||
+           party_claim_gpus(party, binder->request, &binder->taken_gpus, err);
+}
+
+static bool claim_cpus(struct binder *binder, struct party *party, uint32_t need, struct error *err)
+{
+    return party->policy->binding == BIND_NONE || party_claim_cpus(party, need, binder->used, err);
+}
+
 static bool seat_party(struct binder *binder, struct party *party, uint32_t need, struct error *err)
 {
-    const struct policy *policy = party->policy;
-    bool gpus_lead = policy->map_level == LEVEL_NODE || policy->is_map_level_implied;
-    for (int step = 0; step < 2; step++) {
-        bool ok = true;
-        if ((step == 0) == gpus_lead)
-            ok = !policy->gpus_per_rank ||
-                 party_claim_gpus(party, binder->request, &binder->taken_gpus, err);
-        else if (policy->binding != BIND_NONE)
-            ok = party_claim_cpus(party, need, binder->used, err);
-        if (!ok)
-            return false;
-    }
-    return true;
+    if (policy_follows_gpus(party->policy))
+        return claim_gpus(binder, party, err) && claim_cpus(binder, party, need, err);
+    return claim_cpus(binder, party, need, err) && claim_gpus(binder, party, err);
 }
 
 static bool share_alike(const struct party *a, const struct party *b)
@@ -208,6 +208,7 @@ bool bind_node(const struct bind_request *request, struct seating *seating, stru
             ok = renumber(party, err);
         pool_clear(&party->pool);
         objects_clear(&party->objects);
+        objects_clear(&party->packages);
         free(party->ranks);
     }
     free(binder.parties);

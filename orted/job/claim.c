@@ -35,29 +35,33 @@ static bool claim_in(const struct pool *pool, hwloc_obj_t object, uint32_t need,
     return true;
 }
 
-/* Objects take turns, and a full one is passed over. */
+/* Packages fill one after the other. Mapped objects take turns, and a full one is passed over. */
 static bool claim_next(struct party *party, size_t *turn, uint32_t need, struct guest_rank *rank,
                        hwloc_bitmap_t used)
 {
     const struct objects *objects = &party->objects;
-    if (rank->object)
-        return claim_in(&party->pool, rank->object, need, rank, used);
+    for (size_t i = 0; i < party->packages.count; i++)
+        if (claim_in(&party->pool, party->packages.each[i], need, rank, used))
+            return true;
     for (size_t tried = 0; tried < objects->count; tried++)
         if (claim_in(&party->pool, objects->each[(*turn)++ % objects->count], need, rank, used))
             return true;
     return false;
 }
 
-/* Cores near a GPU are a preference, so a rank that finds none there looks further out. */
+/* The object of ppr is a demand. That of a GPU is a preference, so a rank that finds no core there
+ * looks further out. */
 static bool claim_near(struct party *party, size_t *turn, uint32_t need, struct guest_rank *rank,
                        hwloc_bitmap_t used)
 {
-    while (!claim_next(party, turn, need, rank, used)) {
-        if (!rank->object || !rank->object->parent || party->policy->per_object)
-            return false;
-        rank->object = rank->object->parent;
-    }
-    return true;
+    if (party->policy->per_object)
+        return claim_in(&party->pool, rank->object, need, rank, used);
+    if (!rank->object)
+        return claim_next(party, turn, need, rank, used);
+    for (hwloc_obj_t object = rank->object; object; object = object->parent)
+        if (claim_in(&party->pool, object, need, rank, used))
+            return true;
+    return false;
 }
 
 static bool explain(const struct party *party, uint32_t need, uint32_t seated, struct error *err)
@@ -90,10 +94,22 @@ static void widen_to_object(const struct party *party, struct guest_rank *rank)
     hwloc_bitmap_and(rank->seat->cpus, rank->seat->cpus, pool->cpus);
 }
 
+/* A rank's cores stay within one package, if every rank of the party can have that. */
+static void keep_to_packages(struct party *party, uint32_t need, hwloc_const_bitmap_t used)
+{
+    const struct policy *policy = party->policy;
+    if (need == 1 || policy->map_level != LEVEL_NODE || policy->is_ordered)
+        return;
+    if (!objects_init(&party->packages, &party->pool, LEVEL_PACKAGE, &(struct error){""}) ||
+        objects_count_seats(&party->packages, &party->pool, need, used) < party->count)
+        objects_clear(&party->packages);
+}
+
 bool party_claim_cpus(struct party *party, uint32_t need, hwloc_bitmap_t used, struct error *err)
 {
     const struct policy *policy = party->policy;
     size_t turn = 0;
+    keep_to_packages(party, need, used);
     for (uint32_t i = 0; i < party->count; i++) {
         struct guest_rank *rank = &party->ranks[i];
         if (rank->cpu_list)
@@ -102,7 +118,8 @@ bool party_claim_cpus(struct party *party, uint32_t need, hwloc_bitmap_t used, s
             rank->object = party->objects.each[i / policy->per_object % party->objects.count];
         bool is_seated = claim_near(party, &turn, need, rank, used);
         if (!is_seated && policy->may_overload && policy->binding != BIND_SHARE) {
-            hwloc_bitmap_andnot(used, used, rank->object ? rank->object->cpuset : party->pool.cpus);
+            hwloc_bitmap_andnot(used, used,
+                                policy->per_object ? rank->object->cpuset : party->pool.cpus);
             is_seated = claim_near(party, &turn, need, rank, used);
         }
         party->is_crowded = !is_seated;
@@ -115,15 +132,24 @@ bool party_claim_cpus(struct party *party, uint32_t need, hwloc_bitmap_t used, s
     return true;
 }
 
-/* Performance cores fill first. A lone rank has no one to fall behind, so it gets both kinds. */
+/* Performance cores fill first, with a core for each thread. Where that leaves the others too
+ * little, each kind gets its proportion of the ranks. */
+static size_t count_on_strong(size_t strong, size_t weak, size_t ranks, size_t threads)
+{
+    if (strong == 0)
+        return 0;
+    size_t roomy = MIN(ranks, strong / threads);
+    if (roomy > 0 && (ranks - roomy) * threads <= weak)
+        return roomy;
+    return howmany(ranks * strong, strong + weak);
+}
+
+/* A lone rank has no one to fall behind, so it gets both kinds. */
 static void divide_by_kind(const hwloc_obj_t *units, size_t count, size_t strong,
                            hwloc_bitmap_t *shares, size_t ranks, size_t threads)
 {
     size_t weak = count - strong;
-    size_t on_strong = MIN(ranks, strong / threads);
-    if ((ranks - on_strong) * threads > weak || (strong > 0 && on_strong == 0))
-        on_strong = MIN(ranks, MAX(ranks - MIN(ranks, weak),
-                                   MIN(strong, (ranks * strong + count - 1) / count)));
+    size_t on_strong = count_on_strong(strong, weak, ranks, threads);
     if (on_strong > 0)
         divide_evenly(units, strong, shares, on_strong, threads);
     if (ranks > on_strong)

@@ -22,16 +22,6 @@ struct surveyor {
     size_t next;
 };
 
-static uint32_t count_seats(const struct pool *pool, const struct objects *objects, uint32_t need)
-{
-    uint32_t *units = xcalloc(objects->count, sizeof *units);
-    uint32_t seats = 0;
-    for (size_t i = 0; i < pool->count; i++)
-        seats += ++units[objects->of_unit[i]] % need == 0;
-    free(units);
-    return seats;
-}
-
 static bool measure(struct offer *offer, const struct job_spec *spec, struct hardware *hardware,
                     struct error *err)
 {
@@ -44,9 +34,9 @@ static bool measure(struct offer *offer, const struct job_spec *spec, struct har
               (!policy->gpus_per_rank ||
                gpus_find(hardware->topology, &policy->app->env, &spec->env, &gpus, err));
     if (ok)
-        *hardware = (struct hardware){hardware->topology, (uint32_t)objects.count,
-                                      (uint32_t)gpus.names.count,
-                                      count_seats(&pool, &objects, policy->units_per_rank)};
+        *hardware = (struct hardware){
+            hardware->topology, (uint32_t)objects.count, (uint32_t)gpus.names.count,
+            objects_count_seats(&objects, &pool, policy->units_per_rank, NULL)};
     if (gpus.was_inherited)
         offer->gpu_variable = gpus.variable;
     gpus_clear(&gpus);
@@ -87,6 +77,16 @@ static void tighten(struct offer *offer, uint32_t limit, enum shortage why)
     }
 }
 
+/* With -n, the N of -N or ppr is the most that a host gets. Without, it is what each must get, so
+ * it stands even if it passes the limit, to be refused. */
+static uint32_t share_of(const struct policy *policy, const struct rmaps_node *node, uint32_t slots)
+{
+    uint32_t fixed = policy->per_object ? policy->per_object * node->objects : policy->per_node;
+    if (!fixed)
+        return MIN(slots, node->limit);
+    return policy->app->count ? MIN(fixed, node->limit) : fixed;
+}
+
 /* `given` is the count that the user or the scheduler gave, or 0. */
 static void add_node(struct offer *offer, uint32_t index, uint32_t given, const struct load *load,
                      const struct hardware *hardware)
@@ -108,11 +108,15 @@ static void add_node(struct offer *offer, uint32_t index, uint32_t given, const 
         tighten(offer, slots, SHORT_OF_SLOTS);
     if (host->max_slots)
         tighten(offer, less(host->max_slots, load->ranks), SHORT_OF_SLOTS);
-    node->slots = policy->per_node ? policy->per_node : MIN(slots, node->limit);
+    if (policy->wraps)
+        slots = MAX(1, given);
+    else if (policy->cpu_set)
+        slots = MIN(slots, seats);
+    node->slots = share_of(policy, node, slots);
     if (policy->per_node && !policy->wraps)
         tighten(offer, policy->per_node, SHORT_OF_PER_NODE);
     offer->hosts[offer->count++] = index;
-    offer->slots += policy->per_object ? (uint64_t)policy->per_object * node->objects : node->slots;
+    offer->slots += node->slots;
     offer->limit += node->limit;
 }
 
@@ -136,7 +140,7 @@ static bool explain(const struct offer *offer, enum shortage why, uint64_t wante
     if (why == SHORT_OF_PER_NODE)
         return error_set(err,
                          "-n asks for %" PRIu64
-                         " ranks, but %u on each of %zu hosts from %s are %" PRIu64
+                         " ranks, but up to %u on each of %zu hosts from %s are %" PRIu64
                          "; use %s, or more on each",
                          wanted, policy->per_node, offer->count, offer->origin, limit, fix.text);
     struct error each = {""};
@@ -182,7 +186,7 @@ bool offer_check(const struct offer *offer, uint64_t wanted, struct error *err)
     if (placed == wanted)
         return true;
     const struct policy *policy = offer->policy;
-    if (!policy->per_object)
+    if (!policy->per_object || placed == offer->limit)
         return explain(offer, why, wanted, offer->limit, NULL, err);
     return error_set(err,
                      "-n asks for %" PRIu64 " ranks, but ppr:%u:%s on %s gives %" PRIu64

@@ -17,6 +17,7 @@ struct party {
     const struct policy *policy;
     struct pool pool;
     struct objects objects;
+    struct objects packages;  /* none, unless they are to be filled one after the other */
     struct guest_rank *ranks; /* in the order of mapping */
     uint32_t count;
     bool is_crowded; /* it found too few cores, and stays unbound */

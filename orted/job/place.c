@@ -48,6 +48,22 @@ static void number_ranks(const struct offer *offer, struct placement *placement)
     free(left);
 }
 
+/* Hydra goes round the slots once for all programs, so each starts where the last one stopped. */
+static void continue_round(struct offer *offer, uint32_t left, struct placement *placement)
+{
+    uint64_t passed = placement->size % MAX(1, offer->slots);
+    for (size_t i = 0, idle = 0; left > 0 && idle < 2 * offer->count; i = (i + 1) % offer->count) {
+        struct rmaps_node *node = &offer->nodes[i];
+        uint32_t taken = (uint32_t)MIN(passed, node->slots);
+        uint32_t run = MIN(MIN(left, node->slots - taken), node->limit - node->ranks);
+        passed -= taken;
+        idle = run ? 0 : idle + 1;
+        node->ranks += run;
+        for (left -= run; run > 0; run--)
+            placement->host_of[placement->size++] = offer->hosts[i];
+    }
+}
+
 static bool make_room(struct placement *placement, uint64_t more, struct error *err)
 {
     uint64_t size = placement->size + more;
@@ -69,9 +85,13 @@ static bool share_out(const struct placer *placer, size_t index, struct offer *o
     if (!make_room(placer->placement, wanted, err))
         return false;
     app->count = (uint32_t)wanted;
-    placer->mapping->mappers[index]->share_out(
-        &(struct rmaps_request){offer->nodes, offer->count, app->count, policy->per_object,
-                                policy->by_node, policy->spans, policy->wraps});
+    if (index > 0 && policy->wraps && policy->order == ORDER_MAPPED && !policy->per_object &&
+        !app->wishes.hosts) {
+        continue_round(offer, app->count, placer->placement);
+        return offer_check(offer, wanted, err);
+    }
+    placer->mapping->mappers[index]->share_out(&(struct rmaps_request){
+        offer->nodes, offer->count, app->count, policy->by_node, policy->spans, policy->wraps});
     if (!offer_check(offer, wanted, err))
         return false;
     number_ranks(offer, placer->placement);
@@ -122,8 +142,10 @@ static bool follow_list(const struct placer *placer, size_t index, struct offer 
     struct app *app = &placer->mapping->spec->apps[index];
     const char *source = offer->policy->file ? offer->policy->file : "the list of hosts";
     size_t first = count_used_lines(placer->mapping, index);
+    if (list->hosts.count == 0)
+        return error_set(err, "%s places no rank", source);
     if (!app->count)
-        app->count = placer->mapping->count > 1 ? 1 : (uint32_t)MAX(1, list->hosts.count);
+        app->count = placer->mapping->count > 1 ? 1 : (uint32_t)list->hosts.count;
     if (first + app->count > list->hosts.count)
         return error_set(err, "%zu ranks need a line each, but %s has %zu; use fewer, or add lines",
                          first + app->count, source, list->hosts.count);

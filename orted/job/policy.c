@@ -12,7 +12,7 @@
 
 struct parser {
     struct policy *policy;
-    bool has_mapping, has_binding, has_order, wants_cores, is_ordered;
+    bool has_mapping, has_binding, has_order, wants_cores;
 };
 
 static bool is(const char *word, const char *name)
@@ -52,7 +52,7 @@ static bool map_qualifier(struct parser *parser, const char *word, struct error 
                  {"nolocal", &policy->no_local},
                  {"oversubscribe", &policy->oversubscribes},
                  {"nooversubscribe", &policy->never_oversubscribes},
-                 {"ordered", &parser->is_ordered}};
+                 {"ordered", &policy->is_ordered}};
     for (size_t i = 0; i < ARRAY_LEN(flags); i++)
         if (is(word, flags[i].name))
             return *flags[i].flag = true;
@@ -121,15 +121,14 @@ static bool read_map_by(struct parser *parser, const struct strv *words, struct 
     return true;
 }
 
-static bool bind_qualifier(struct parser *parser, const char *word, struct error *err)
+static bool bind_qualifier(struct policy *policy, const char *word, struct error *err)
 {
-    struct policy *policy = parser->policy;
     if (is(word, "overload-allowed") || is(word, "overload"))
         return policy->may_overload = true;
     if (is(word, "if-supported"))
         return policy->may_stay_unbound = true;
     if (is(word, "ordered"))
-        return parser->is_ordered = true;
+        return policy->is_ordered = true;
     if (is(word, "no-overload"))
         return true;
     if (policy->bind_level >= LEVEL_CORE && text_to_number(word, 1, MAX_COUNT, &(uint32_t){0}))
@@ -156,7 +155,7 @@ static bool read_bind_to(struct parser *parser, const struct strv *words, struct
     }
     parser->has_binding = used > 0;
     for (; used < words->count; used++)
-        if (!bind_qualifier(parser, words->items[used], err))
+        if (!bind_qualifier(policy, words->items[used], err))
             return false;
     return true;
 }
@@ -223,7 +222,7 @@ static void settle_binding(const struct parser *parser, enum dialect dialect)
     policy->is_map_level_implied = !parser->has_mapping && policy->binding == BIND_OBJECT;
     if (policy->is_map_level_implied)
         policy->map_level = policy->bind_level;
-    if (parser->is_ordered && !policy->units_per_rank)
+    if (policy->is_ordered && !policy->units_per_rank)
         policy->units_per_rank = 1;
     if (policy->units_per_rank > 1 && policy->map_level >= unit && !policy->per_object)
         policy->map_level = LEVEL_NODE;
@@ -237,6 +236,18 @@ static void settle_binding(const struct parser *parser, enum dialect dialect)
         policy->units_per_rank = 1;
 }
 
+static enum order default_order(const struct policy *policy, enum dialect dialect)
+{
+    if (policy->by_node)
+        return ORDER_NODE;
+    if (policy->spans)
+        return ORDER_SPAN;
+    if (dialect == DIALECT_MPIRUN || dialect == DIALECT_HYDRA)
+        return ORDER_MAPPED;
+    return policy->map_level == LEVEL_NODE || policy_follows_gpus(policy) ? ORDER_MAPPED
+                                                                          : ORDER_FILL;
+}
+
 static void settle(const struct parser *parser, enum dialect dialect)
 {
     struct policy *policy = parser->policy;
@@ -246,12 +257,8 @@ static void settle(const struct parser *parser, enum dialect dialect)
     policy->may_overload |= policy->oversubscribes;
     settle_binding(parser, dialect);
 
-    bool keeps_map_order = dialect == DIALECT_MPIRUN || dialect == DIALECT_HYDRA;
     if (!parser->has_order)
-        policy->order = policy->by_node                                      ? ORDER_NODE
-                        : policy->spans                                      ? ORDER_SPAN
-                        : keeps_map_order || policy->map_level == LEVEL_NODE ? ORDER_MAPPED
-                                                                             : ORDER_FILL;
+        policy->order = default_order(policy, dialect);
     if (policy->order_level == LEVEL_NODE)
         policy->order_level = policy->map_level;
 }
@@ -327,6 +334,12 @@ bool policy_needs_free_cpus(const struct policy *policy)
 {
     return (policy->binding == BIND_OBJECT || policy->binding == BIND_UNITS) &&
            !policy->may_overload && !policy->may_stay_unbound;
+}
+
+bool policy_follows_gpus(const struct policy *policy)
+{
+    return policy->gpus_per_rank &&
+           (policy->map_level == LEVEL_NODE || policy->is_map_level_implied);
 }
 
 const char *policy_units(const struct policy *policy)

@@ -40,6 +40,7 @@ struct policy {
     bool counts_hwthreads;
     bool may_overload, may_stay_unbound;
     char *cpu_set;
+    bool is_ordered; /* ranks take its cores in the order of the list */
     enum cpu_kind cpu_kind;
     uint32_t threads; /* OMP_NUM_THREADS */
     uint32_t gpus_per_rank;
@@ -58,6 +59,9 @@ bool policy_is_plain(const struct policy *policy);
 
 /* Whether ranks that find no free core are an error. */
 bool policy_needs_free_cpus(const struct policy *policy);
+
+/* Whether GPUs are chosen before the CPUs, which they are unless the user mapped by an object. */
+bool policy_follows_gpus(const struct policy *policy);
 
 /* "cores" or "hardware threads" */
 const char *policy_units(const struct policy *policy);

@@ -7,7 +7,7 @@
 
 struct pool {
     hwloc_topology_t topology;
-    hwloc_obj_t *units; /* the performance cores first, and each kind in the topology's order */
+    hwloc_obj_t *units; /* the performance cores first, unless the user gave an order */
     size_t count;
     size_t strong_count;
     hwloc_bitmap_t cpus;
@@ -29,6 +29,10 @@ struct objects {
 bool objects_init(struct objects *objects, const struct pool *pool, enum level level,
                   struct error *err);
 void objects_clear(struct objects *objects);
+
+/* How many ranks find `need` units within one object. Those in `used`, if given, are taken. */
+uint32_t objects_count_seats(const struct objects *objects, const struct pool *pool, uint32_t need,
+                             hwloc_const_bitmap_t used);
 
 /* Adds the CPUs of a list of logical numbers: "0-3,8", "*", or "1:0-2" for cores of package 1,
  * with ';' between such lists. */

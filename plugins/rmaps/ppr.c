@@ -8,7 +8,7 @@ static void share_out(const struct rmaps_request *request)
     uint32_t left = request->ranks;
     for (size_t i = 0; i < request->node_count; i++) {
         struct rmaps_node *node = &request->nodes[i];
-        node->ranks = (uint32_t)MIN(left, (uint64_t)request->per_object * node->objects);
+        node->ranks = MIN(left, node->slots);
         left -= node->ranks;
     }
 }

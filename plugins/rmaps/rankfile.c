@@ -41,7 +41,7 @@ static bool add_rank(struct rmaps_list *list, const struct strv *words, struct e
         return error_set(err, "rank %u has a line already", rank);
     list->hosts.items[rank] = xstrdup(host);
     list->cpus.items[rank] =
-        has_cpus ? strv_join(&(struct strv){words->items + 4, words->count - 4}, "") : xstrdup("");
+        has_cpus ? strv_join(&(struct strv){words->items + 4, words->count - 4}, " ") : xstrdup("");
     return true;
 }
 

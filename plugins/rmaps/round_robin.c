@@ -7,7 +7,7 @@
 static uint32_t helping(const struct rmaps_request *request, const struct rmaps_node *node,
                         bool is_past_slots)
 {
-    if (request->by_node || (is_past_slots && !request->wraps && !request->spans))
+    if (request->by_node || (is_past_slots && !request->wraps))
         return 1;
     return MAX(1, request->spans ? node->objects : node->slots);
 }

@@ -12,6 +12,11 @@
 static bool add_hosts(struct rmaps_list *list, const char *names, const char *cpus,
                       struct error *err)
 {
+    if (*names == '+') {
+        strv_add(&list->hosts, names);
+        strv_add(&list->cpus, cpus);
+        return true;
+    }
     struct hostlist hosts = {0};
     bool ok = hostlist_parse(&hosts, names, err);
     for (size_t i = 0; i < hosts.count && ok; i++) {
@@ -28,7 +33,8 @@ static bool add_line(void *arg, char *line, struct error *err)
         return true;
     const char *name = strsep(&line, " \t");
     const char *rest = line ? text_trim(line) : "";
-    return add_hosts(arg, name, isdigit((unsigned char)*rest) ? rest : "", err);
+    bool is_host_setting = strchr(rest, '=') && !isdigit((unsigned char)*rest);
+    return add_hosts(arg, name, is_host_setting ? "" : rest, err);
 }
 
 /* A comma inside brackets belongs to a range. */

@@ -5,7 +5,7 @@ import random
 from collections import Counter
 
 import pytest
-from harness import SIMULATED, lines, sh, write_script
+from harness import PREFIX, SIMULATED, lines, sh, write_script
 from topologies import cpu_set, dry_run, single_cores, write_xml
 
 TWO_BY_FOUR = "package:2 numa:1 l3:1 core:4 pu:2"
@@ -37,7 +37,8 @@ def hosts_of(prun, options):
     ("-n 3 --map-by NUMA --bind-to core --rank-by slot", "0-1 8-9 2-3"),
     ("-n 6 --map-by core --rank-by socket", "0-1 8-9 2-3 10-11 4-5 6-7"),
     ("--map-by slot:PE=2", "0-3 4-7 8-11 12-15"),
-    ("-n 2 --map-by core:PE=3", "0-5 6-11"),
+    ("-n 2 --map-by core:PE=3", "0-5 8-13"),
+    ("-n 2 --cpus-per-rank 3 --cpu-set 0-5", "0-5 6-11"),
     ("--map-by package:PE=3", "0-5 8-13"),
     ("-n 2 --cpus-per-rank 3 --use-hwthread-cpus", "0-2 3-5"),
     ("-n 2 --map-by :hwtcpus,pe=2", "0-1 2-3"),
@@ -49,6 +50,7 @@ def hosts_of(prun, options):
     ("--cpu-set 1,6-7", "2-3 12-13 14-15"),
     ("-n 2 --cpu-set 1,6 --bind-to none", "2-3,12-13 2-3,12-13"),
     ("-n 3 --cpu-set 1-2 --bind-to core:overload-allowed --rank-by slot", "2-3 4-5 2-3"),
+    ("--map-by pe-list=6,1-2,6:ordered", "12-13 2-3 4-5"),
     ("-n 1 true : -n 1", "0-7 8-15"),
     ("-n 1 true : --cpus-per-rank 2 -n 2", "8-15 0-3 4-7"),
     ("--bind-to core -n 1 true : --bind-to none -n 1 true : --bind-to package -n 1", "0-1 - 0-7"),
@@ -67,12 +69,27 @@ def test_binding(prun, options, expected):
     ("-H a:8,b:8 -n 3 --map-by slot:PE=4", "aab"),
     ("-H a,b -n 3 --map-by :OVERSUBSCRIBE", "aab"),
     ("-H localhost,b --map-by slot:NOLOCAL", "b"),
+    ("-H a:2,b:3 -n 9 --map-by core:SPAN:OVERSUBSCRIBE", "aaaabbbbb"),
+    ("-H a:4,b:4 -n 4 --cpu-set 0-2", "aaab"),
+    ("-H a:2,b:6 -n 5 -N 3", "aabbb"),
+    ("-H a:4,b:4 --map-by ppr:2:package -n 3 true : -n 4", "aaaabbb"),
     ("-H b,a,b --map-by seq", "bab"),
     ("-H a:2,b:2 -n 1 true : -n 3", "aabb"),
     ("-H b:2 true : -H a,b", "bbab"),
 ])
 def test_hosts(prun, options, expected):
     assert hosts_of(prun, options) == expected
+
+
+@pytest.mark.parametrize("options, expected", [
+    ("-hosts a,b -ppn 2 -n 2 true : -n 3", "aabba"),
+    ("-hosts a:2,b:2 -n 3 true : -n 4", "aabbaab"),
+    ("-hosts a,b,c -n 4 true : -n 1 true : -n 2", "abcabca"),
+])
+def test_hydras_programs_share_one_round_of_the_slots(prun, options, expected):
+    out = prun.run([PREFIX / "libexec/orted/compat/mpiexec.hydra", "--dry-run", "--json",
+                    "--topology", TWO_BY_FOUR, *options.split(), "true"]).stdout
+    assert "".join(rank["host"] for rank in json.loads(out)["ranks"]) == expected
 
 
 @pytest.mark.parametrize("threads, options, topology, expected", [
@@ -96,6 +113,7 @@ def test_forcing_too_few_cpus_gives_a_warning(prun):
     ("--map-by ppr:5:package --bind-to core", "need 10 cores"),
     ("-n 3 --map-by ppr:1:package", "ppr:1:package on this host gives 2"),
     ("-H a:2 --map-by ppr:2:package", "4 ranks on a need 4 slots, but -H gives 2"),
+    ("-H a:2 --map-by ppr:2:package -n 4", "4 ranks need 4 slots, but -H gives 2"),
     ("-H a:4 -N 2 -n 3", "2 on each of 1 hosts from -H are 2"),
     ("-n 9 --map-by :NOOVERSUBSCRIBE", "9 ranks need 9 slots"),
     ("--map-by l2cache", "has no l2cache"),
@@ -125,7 +143,7 @@ def test_a_bad_topology_is_refused(prun, topology, words):
 
 
 def test_a_rank_file(prun, tmp_path):
-    (tmp_path / "ranks").write_bytes("\ufeff# mine\r\nRANK 1 = b\tSlot=1:0-1\r\n\r\n"
+    (tmp_path / "ranks").write_bytes("\ufeff# mine\r\nRANK 1 = b\tSlot=1: 0 - 1\r\n\r\n"
                                      "rank 0=a slot=0, 2\r\nrank 3=a slot=0:3;1:*\r\n"
                                      "rank 2=b".encode())
     ranks = dry_run(prun, TWO_BY_FOUR, "--rankfile", "ranks", "true")
@@ -140,6 +158,8 @@ def test_a_rank_file(prun, tmp_path):
     ("rank 1=a slot=0", "", "no line for rank 0"),
     ("rank zero=a", "", "ranks:1: expected a line"),
     ("rank 0=-oBad slot=0", "", "ranks:1: "),
+    ("# nothing", "", "ranks places no rank"),
+    ("rank 0=a slot=0 1", "", "slot=0 1: expected numbers and ranges"),
     ("rank 0=a slot=2:0", "", "only 2 packages"),
     ("rank 0=a slot=1:4", "", "only 4 cores"),
     ("rank 0=a slot=0", "-n 2", "2 ranks need a line each, but ranks has 1"),
@@ -155,6 +175,27 @@ def test_a_bad_rank_file(prun, tmp_path, text, options, words):
 def test_seq_follows_the_host_file(prun, tmp_path):
     (tmp_path / "hosts").write_text("b slots=2\na\nb\n")
     assert hosts_of(prun, "--hostfile hosts --map-by seq") == "bab"
+
+
+def test_a_seq_file_may_give_cores(prun, tmp_path):
+    (tmp_path / "seq").write_text("a S1:C0\n+n1 *\na 1, 2\n")
+    assert hosts_of(prun, "-H a:2,b --map-by seq:file=seq") == "aba"
+    assert cpus_of(prun, "-H a:2,b --map-by seq:file=seq") == "8-9 0-15 2-5"
+
+
+def test_cores_outside_every_numa_node_form_one_of_their_own(prun, tmp_path):
+    xml = write_xml(tmp_path / "node.xml", [single_cores(0, 2), single_cores(2, 2)], memory=[0])
+    assert cpus_of(prun, "-n 2 --map-by numa", xml) == "0-1 2-3"
+
+
+def test_cores_outside_every_cache_form_one_of_their_own(prun, tmp_path):
+    xml = write_xml(tmp_path / "node.xml", [single_cores(0, 2), single_cores(2, 2)], caches=[1])
+    assert cpus_of(prun, "--map-by ppr:1:l3cache --bind-to l3cache", xml) == "0-1 2-3"
+
+
+def test_a_core_whose_threads_differ_in_kind_is_used(prun, tmp_path):
+    xml = write_xml(tmp_path / "node.xml", [[[0, 2], [1, 3]]], kinds=[([0, 1], {}), ([2, 3], {})])
+    assert cpus_of(prun, "", xml) == "0,2 1,3"
 
 
 @pytest.fixture(params=[({"CoreType": "IntelAtom"}, {"CoreType": "IntelCore"}), ({}, {}),
@@ -213,8 +254,8 @@ def test_gpus_come_from_the_inherited_list(prun, four_gpus):
     assert gpus_of(prun, four_gpus, "--gpus-per-rank 1", env=env) == [([3], "0-3"), ([0], "8-11")]
     assert "enough for 2 within CUDA_VISIBLE_DEVICES" in prun.refuses(
         "--dry-run", "--topology", four_gpus, "--gpus-per-rank", 1, "-n", 3, "true", env=env)
-    assert gpus_of(prun, four_gpus, "--gpus-per-rank 1", env={"CUDA_VISIBLE_DEVICES": "GPU-1f"}) == [
-        (["GPU-1f"], "0-11")]
+    assert gpus_of(prun, four_gpus, "--gpus-per-rank 1",
+                   env={"CUDA_VISIBLE_DEVICES": "GPU-1f"}) == [(["GPU-1f"], "0-11")]
     assert "not a list of distinct GPUs" in prun.refuses(
         "--topology", four_gpus, "--gpus-per-rank", 1, "true", env={"CUDA_VISIBLE_DEVICES": 'a"b'})
 
@@ -235,11 +276,11 @@ def test_the_drawing(prun):
     assert prun.ok("--dry-run", "--topology", TWO_BY_FOUR, "-H", "a:3,b,c", "-n", 4,
                    "--cpus-per-rank", 3, "--use-hwthread-cpus", "true").decode() == """\
 a: 3 ranks on 2 packages, 8 cores
-  package 0 [ 0 0+1 1 2 ]
-  package 1 [ 2 . . . ]
+  package 0 [ 0 0+1 1 . ]
+  package 1 [ 2 2 . . ]
   rank 0: cpus 0-2
   rank 1: cpus 3-5
-  rank 2: cpus 6-8
+  rank 2: cpus 8-10
 b: 1 rank on 2 packages, 8 cores
   package 0 [ 3 3 . . ]
   package 1 [ . . . . ]

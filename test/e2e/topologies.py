@@ -5,7 +5,7 @@ import json
 def mask(cpus):
     value = sum(1 << cpu for cpu in cpus)
     return ",".join(f"0x{value >> shift & 0xffffffff:08x}"
-                    for shift in range(max(cpus) // 32 * 32, -1, -32))
+                    for shift in range(max(cpus, default=0) // 32 * 32, -1, -32))
 
 
 def element(kind, cpus, nodes, inner="", extra=""):
@@ -19,21 +19,27 @@ def gpu(bus, vendor):
             f'pci_type="0302 [{vendor}:20b0] [0000:0000] a1" pci_link_speed="0"/>\n')
 
 
-def write_xml(path, packages, gpus=(), vendor="10de", kinds=()):
-    """`packages` lists each package's cores, as lists of CPUs; each is a NUMA node too.
+def write_xml(path, packages, gpus=(), vendor="10de", kinds=(), memory=None, caches=()):
+    """`packages` lists each package's cores, as lists of CPUs. Each is a NUMA node too, unless
+    `memory` lists those that are. `caches` lists those with an L3 cache.
     `gpus` gives each GPU's package, in the order of the bus. `kinds` is pairs of CPUs and infos."""
     inner = ""
+    nodes = memory or range(len(packages))
     for index, cores in enumerate(packages):
         cpus = sum(cores, [])
-        parts = element("NUMANode", cpus, [index], extra=f'os_index="{index}" local_memory="4096"')
+        near = [index] if index in nodes else []
+        parts = ""
         for core in cores:
-            threads = "".join(element("PU", [cpu], [index], extra=f'os_index="{cpu}"')
-                              for cpu in core)
-            parts += element("Core", core, [index], threads, f'os_index="{core[0]}"')
+            threads = "".join(element("PU", [cpu], near, extra=f'os_index="{cpu}"') for cpu in core)
+            parts += element("Core", core, near, threads, f'os_index="{core[0]}"')
+        if index in caches:
+            parts = element("L3Cache", cpus, near, parts, 'depth="3" cache_type="0"')
+        if near:
+            parts += element("NUMANode", cpus, near,
+                             extra=f'os_index="{index}" local_memory="4096"')
         parts += "".join(gpu(bus + 1, vendor) for bus, home in enumerate(gpus) if home == index)
-        inner += element("Package", cpus, [index], parts, f'os_index="{index}"')
+        inner += element("Package", cpus, near, parts, f'os_index="{index}"')
     cpus = [cpu for cores in packages for core in cores for cpu in core]
-    nodes = range(len(packages))
     allowed = f'os_index="0" allowed_cpuset="{mask(cpus)}" allowed_nodeset="{mask(nodes)}"'
     text = element("Machine", cpus, nodes, inner, allowed)
     for rank, (members, infos) in enumerate(kinds):

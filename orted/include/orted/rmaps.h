@@ -12,7 +12,7 @@
 #define RMAPS_INTERFACE_VERSION 1
 
 struct rmaps_node {
-    uint32_t slots;   /* the ranks that it takes gladly */
+    uint32_t slots;   /* the ranks that it takes gladly; with ppr:N, N for each object */
     uint32_t limit;   /* and at the most */
     uint32_t objects; /* of the kind that ranks are mapped by */
     uint32_t ranks;   /* the answer */
@@ -22,10 +22,9 @@ struct rmaps_request {
     struct rmaps_node *nodes;
     size_t node_count;
     uint32_t ranks;
-    uint32_t per_object; /* the N of ppr:N */
-    bool by_node;        /* one rank to each node in turn */
-    bool spans;          /* one rank to each object of each node in turn */
-    bool wraps;          /* when the slots are full, fill them all again */
+    bool by_node; /* one rank to each node in turn */
+    bool spans;   /* one rank to each object of each node in turn */
+    bool wraps;   /* when the slots are full, fill them all again */
 };
 
 /* By rank. */
