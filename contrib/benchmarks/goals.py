@@ -1,9 +1,10 @@
-"""What the product is to reach on a row, judged from the medians of the row's first figure."""
+"""What the product is to reach on a row, judged from the medians of one of the row's figures."""
 
 from dataclasses import dataclass
 from typing import Optional, Protocol
 
 from .launchers import PRUN
+from .workloads import MEMORY, Metric
 
 
 @dataclass(frozen=True)
@@ -13,6 +14,8 @@ class Verdict:
 
 
 class Goal(Protocol):
+    metric: Optional[Metric]  # None for the row's first
+
     def describe(self) -> str:
         ...
 
@@ -26,6 +29,7 @@ class Faster:
     def __init__(self, factor: float, *peers: str) -> None:
         self.factor = factor
         self.peers = peers
+        self.metric: Optional[Metric] = None
 
     def describe(self) -> str:
         peers = self.peers[0] if len(self.peers) == 1 else "the best of " + ", ".join(self.peers)
@@ -40,21 +44,27 @@ class Faster:
         return Verdict(f"{ratio:.2f}x {best}", ratio >= self.factor)
 
 
-@dataclass(frozen=True)
 class Under:
-    megabytes: float
+    """`limit` is in the metric's unit."""
+
+    def __init__(self, limit: float, metric: Metric = MEMORY) -> None:
+        self.limit = limit
+        self.metric: Optional[Metric] = metric
+        self.unit, self.scale = metric.unit, metric.scale
 
     def describe(self) -> str:
-        return f"under {self.megabytes:g} MB"
+        return f"under {self.limit:g} {self.unit}"
 
     def judge(self, medians: dict[str, float]) -> Optional[Verdict]:
         if PRUN not in medians:
             return None
-        megabytes = medians[PRUN] / 1e6
-        return Verdict(f"{megabytes:.1f} MB", megabytes < self.megabytes)
+        value = medians[PRUN] * self.scale
+        return Verdict(f"{value:.1f} {self.unit}", value < self.limit)
 
 
 class Completes:
+    metric: Optional[Metric] = None
+
     def describe(self) -> str:
         return "completes"
 

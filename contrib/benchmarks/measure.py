@@ -60,7 +60,7 @@ class Result:
         if self.product_failed:
             return Verdict("a run hung or was wrong", False)
         metrics = [metric for series in self.series for metric in series.samples]
-        return goal.judge(self.medians(metrics[0])) if metrics else None
+        return goal.judge(self.medians(goal.metric or metrics[0])) if metrics else None
 
 
 def measure(row: Row, setup: Setup) -> Result:

@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 
 from .goals import Completes, Faster, Goal, Under
 from .launchers import FLOOR, HYDRA4, HYDRA5, ORTE, PRRTE, Nodes
+from .placement import DryRun
 from .programs import ALLREDUCE_MPICH4, ALLREDUCE_MPICH5, ALLREDUCE_OMPI4, ALLREDUCE_OMPI5
-from .workloads import (Allreduce, Fence, IdleMemory, Scale, StalledMemory, Start, Stdin, Stdout,
-                        Wireup, Workload)
+from .workloads import (ROOT_MEMORY, TIME, Allreduce, Fence, IdleMemory, Scale, StalledMemory,
+                        Start, Stdin, Stdout, Wireup, Workload)
 
 MB = 1_000_000
 HYDRAS = (HYDRA4, HYDRA5)
@@ -91,6 +92,13 @@ SCALE = (
     Row("scale-1024", "1,024 nodes", Scale(1024), goals=(Completes(),), limit=120),
 )
 
+PLACEMENT = (
+    Row("place-10k", "10,000 ranks on 100 nodes", DryRun(100), (PRRTE,)),
+    Row("place-100k", "100,000 ranks on 1,000 nodes", DryRun(1_000)),
+    Row("place-1m", "1,000,000 ranks on 10,000 nodes", DryRun(10_000),
+        goals=(Under(1000, TIME), Under(200, ROOT_MEMORY))),
+)
+
 SECTIONS = {
     "MPI: init, allreduce, finalize": MPI,
     "MPI, with the peers given the product's hints": MPI_HINTED,
@@ -98,4 +106,5 @@ SECTIONS = {
     "Memory of the runtime's own processes": MEMORY,
     "Many nodes, with a local script in place of ssh": MANY_NODES,
     "Scale: PMIx put, fence, get on simulated nodes": SCALE,
+    "Placement: dry runs": PLACEMENT,
 }
