@@ -1,5 +1,6 @@
 #include "opal/proc/reap.h"
 
+#include <glob.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -58,17 +59,50 @@ void reap_children(void)
     }
 }
 
-void reap_list_children(struct idset *pids)
+static void read_pids(const char *path, struct idset *pids)
 {
-    siginfo_t info;
-    if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) < 0)
-        return;
-    FILE *file = fopen("/proc/thread-self/children", "re");
+    FILE *file = fopen(path, "re");
     if (!file)
         return;
     for (char word[16]; fscanf(file, "%15s", word) == 1;)
         idset_add(pids, (uint32_t)strtoul(word, NULL, 10));
     fclose(file);
+}
+
+void reap_list_children(struct idset *pids)
+{
+    siginfo_t info;
+    if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0)
+        read_pids("/proc/thread-self/children", pids);
+}
+
+static void list_descendants_in(pid_t parent, pid_t group, struct idset *found)
+{
+    struct idset pids = {0};
+    glob_t threads;
+    char *pattern = xasprintf("/proc/%d/task/*/children", parent);
+    if (glob(pattern, GLOB_NOSORT, NULL, &threads) == 0)
+        for (size_t i = 0; i < threads.gl_pathc; i++)
+            read_pids(threads.gl_pathv[i], &pids);
+    globfree(&threads);
+    free(pattern);
+    IDSET_FOREACH (&pids, pid) {
+        if (getpgid((pid_t)pid) == group && idset_add(found, pid))
+            list_descendants_in((pid_t)pid, group, found);
+    }
+    idset_clear(&pids);
+}
+
+bool reap_signal_own_in_group(pid_t group, int signal)
+{
+    struct idset pids = {0};
+    list_descendants_in(getpid(), group, &pids);
+    bool found = pids.count > 0;
+    IDSET_FOREACH (&pids, pid) {
+        kill((pid_t)pid, signal);
+    }
+    idset_clear(&pids);
+    return found;
 }
 
 /* Returns whether there was any child to kill or to collect. */

@@ -19,6 +19,10 @@ void reap_children(void);
 
 void reap_list_children(struct idset *pids);
 
+/* Signals those of our descendants that are in a process group which also has others.
+ * Returns whether there were any. */
+bool reap_signal_own_in_group(pid_t group, int signal);
+
 /* Kills and collects every descendant of a subreaper, but for the children in `spared` and what
  * they started. It blocks, for a few seconds at most. Returns whether there were any. */
 bool reap_kill_descendants(const struct idset *spared);

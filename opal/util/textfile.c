@@ -9,6 +9,27 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
+static pid_t descriptor_owner;
+
+void textfile_borrow_descriptors(pid_t owner)
+{
+    descriptor_owner = owner;
+}
+
+static FILE *open_file(const char *path)
+{
+    const char *fd =
+        strcmp(path, "/dev/stdin") == 0 ? "0"
+        : text_starts_with(path, "/dev/fd/") || text_starts_with(path, "/proc/self/fd/")
+            ? basename(path)
+            : NULL;
+    char *borrowed =
+        fd && descriptor_owner ? xasprintf("/proc/%d/fd/%s", descriptor_owner, fd) : NULL;
+    FILE *file = fopen(borrowed ? borrowed : path, "re");
+    free(borrowed);
+    return file;
+}
+
 static bool read_text(FILE *file, const char *path, char **text, struct error *err)
 {
     const size_t step = 16384;
@@ -49,7 +70,7 @@ static char *content_of(char *line)
 
 bool textfile_read(const char *path, textfile_line_fn *on_line, void *arg, struct error *err)
 {
-    FILE *file = fopen(path, "re");
+    FILE *file = open_file(path);
     if (!file)
         return error_errno(err, "cannot read %s", path);
     char *text = NULL;

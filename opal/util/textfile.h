@@ -2,9 +2,14 @@
 #ifndef OPAL_UTIL_TEXTFILE_H
 #define OPAL_UTIL_TEXTFILE_H
 
+#include <sys/types.h>
+
 #include "opal/util/error.h"
 
 #define TEXTFILE_MAX_BYTES ((size_t)64 << 20)
+
+/* From now on /dev/stdin and /dev/fd/N are those of another process, for which files are read. */
+void textfile_borrow_descriptors(pid_t owner);
 
 /* `line` may be changed, and lasts for the call. */
 typedef bool textfile_line_fn(void *arg, char *line, struct error *err);

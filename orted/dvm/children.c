@@ -71,7 +71,10 @@ static void report(struct children *children, uint32_t id, const char *what)
         launch->is_lost = true;
         watch_enable(launch->last_words, false);
     }
-    daemon_report_lost(daemon, (struct msg_lost){id, err.text, has_failed && !daemon->root});
+    daemon_report_lost(daemon,
+                       (struct msg_lost){.daemon = id,
+                                         .text = err.text,
+                                         .root_might_start_it = has_failed && !daemon->root});
 }
 
 static void stop_if_all_gone(struct children *children)
@@ -103,7 +106,10 @@ static void on_command_exit(void *arg, int status)
         stop_if_all_gone(children);
         return;
     }
-    if (launch->is_lost || retry(launch, status))
+    /* A daemon that stops because its parent has gone is no news. */
+    bool has_followed = status == 0 && !idset_has(&children->awaited, launch->daemons.first) &&
+                        !range_has(children->daemon->tree->children, launch->daemons.first);
+    if (launch->is_lost || has_followed || retry(launch, status))
         return;
     struct error what;
     error_set(&what, "%s %s", basename(launch->command.items[0]), status_describe(status).text);
@@ -207,7 +213,8 @@ static bool open_lobby(struct children *children, struct daemon_range expected)
     bool is_open = lobby_open(children->lobby, &err);
     if (!is_open) {
         error_set(&err, "on %s, %s", daemon_name(daemon, daemon->tree->self), err.text);
-        daemon_report_lost(daemon, (struct msg_lost){daemon->tree->self, err.text, false});
+        daemon_report_lost(daemon,
+                           (struct msg_lost){.daemon = daemon->tree->self, .text = err.text});
     }
     return is_open;
 }

@@ -53,6 +53,7 @@ static void on_message(void *arg, const struct envelope *envelope, union message
         node_jobs_on_daemon_lost(daemon, message->lost.daemon);
         break;
     case MSG_WAITING:
+    case MSG_STEP_SIGNAL:
     case MSG_FAILED:
         if (daemon->root)
             root_on_message(daemon->root, envelope, message);
@@ -68,6 +69,8 @@ static void on_message(void *arg, const struct envelope *envelope, union message
 void daemon_report_lost(struct daemon *daemon, struct msg_lost lost)
 {
     uint32_t id = lost.daemon;
+    lost.had_finished =
+        range_has(daemon->tree->children, id) && node_jobs_are_done_with(daemon, id);
     tree_send(daemon->tree, ROOT_DAEMON, MSG_LOST, &lost);
     if (range_has(daemon->tree->children, id) && idset_add(&daemon->lost_children, id)) {
         tree_detach(daemon->tree, id);
@@ -86,12 +89,23 @@ static void on_link_lost(void *arg, uint32_t neighbour, const char *reason)
     daemon_stop(daemon);
 }
 
+/* All daemons of one launch command get it, so the first speaks for them. */
+static void pass_on_step_signal(struct daemon *daemon, int signal)
+{
+    if (daemon->tree && daemon->tree->self == ROOT_DAEMON + 1 && daemon->wiring.plm->name_variable)
+        tree_send_up(daemon->tree, MSG_STEP_SIGNAL, &(struct msg_signal){.signal = signal});
+}
+
 /* A scheduler signals the daemons with the ranks, which must get their grace time. */
 static void on_signal(void *arg, const struct signalfd_siginfo *info)
 {
     struct daemon *daemon = arg;
     if (info->ssi_signo == SIGCHLD) {
         reap_children();
+        return;
+    }
+    if (info->ssi_signo == SIGUSR1 || info->ssi_signo == SIGUSR2) {
+        pass_on_step_signal(daemon, (int)info->ssi_signo);
         return;
     }
     struct error why;
@@ -110,7 +124,7 @@ static void on_signal(void *arg, const struct signalfd_siginfo *info)
 
 void daemon_init(struct daemon *daemon, const char *folder, pid_t guardian)
 {
-    static const int caught[] = {SIGCHLD, SIGTERM, SIGINT, SIGHUP};
+    static const int caught[] = {SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGUSR1, SIGUSR2};
     *daemon = (struct daemon){.folder = folder, .guardian = guardian};
     sigset_t signals;
     sigemptyset(&signals);

@@ -51,7 +51,7 @@ static void wait_for(struct ward *daemon, const sigset_t *signals)
     }
 }
 
-static void clean_up(struct session *session)
+void guardian_clean_up(struct session *session)
 {
     bool had_strays = reap_kill_descendants(&(struct idset){0});
     session_remove(session);
@@ -81,14 +81,8 @@ pid_t guardian_start(struct session *session, enum daemon_role role)
     if (role != ROLE_SIMULATED)
         session_sweep_stale();
     wait_for(&daemon, &signals);
-    clean_up(session);
+    guardian_clean_up(session);
     if (WIFSIGNALED(daemon.status) && role != ROLE_ROOT) /* prun reads the status */
         log_error("the daemon (pid %d) %s", daemon.pid, status_describe(daemon.status).text);
     _exit(status_to_code(daemon.status));
-}
-
-void guardian_stand_in(pid_t guardian, struct session *session)
-{
-    if (getppid() != guardian)
-        clean_up(session);
 }

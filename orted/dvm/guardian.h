@@ -13,7 +13,7 @@ enum daemon_role { ROLE_ROOT, ROLE_CHILD, ROLE_SIMULATED };
  * returns. It also clears what dead daemons left on this host. */
 pid_t guardian_start(struct session *session, enum daemon_role role);
 
-/* Does the guardian's work in the daemon, if the guardian has been killed. */
-void guardian_stand_in(pid_t guardian, struct session *session);
+/* The daemon does this too before it exits, since the guardian may be killed at any moment. */
+void guardian_clean_up(struct session *session);
 
 #endif

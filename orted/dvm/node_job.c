@@ -171,10 +171,15 @@ void node_job_destroy(struct node_job *node_job)
     free(node_job);
 }
 
+void node_job_signal_here(struct node_job *node_job, const struct msg_signal *order)
+{
+    ranks_signal(node_job->services.ranks, order);
+}
+
 void node_job_signal(struct node_job *node_job, const struct msg_signal *order)
 {
     tree_send_down(node_job->daemon->tree, &node_job->services.team.children, MSG_SIGNAL, order);
-    ranks_signal(node_job->services.ranks, order);
+    node_job_signal_here(node_job, order);
 }
 
 static void dispatch(struct node_job *node_job, const struct envelope *envelope,
@@ -230,6 +235,16 @@ void node_jobs_on_message(struct daemon *daemon, const struct envelope *envelope
         if (envelope->type > MSG_LAUNCH && node_job->job->plan.id == message->job)
             dispatch(node_job, envelope, message);
     }
+}
+
+bool node_jobs_are_done_with(const struct daemon *daemon, uint32_t child)
+{
+    const struct node_job *node_job;
+    LL_FOREACH (daemon->jobs, node_job) {
+        if (outflow_awaits(node_job->services.outflow, child))
+            return false;
+    }
+    return daemon->jobs != NULL;
 }
 
 void node_jobs_on_child_lost(struct daemon *daemon, uint32_t child)

@@ -22,11 +22,15 @@ struct node_job *node_job_launch(struct daemon *daemon, struct job *job,
 /* Kills what still runs of it here. */
 void node_job_destroy(struct node_job *node_job);
 
-/* Signals the ranks here and below. */
+/* Signal the ranks on this node; and those here and below. */
+void node_job_signal_here(struct node_job *node_job, const struct msg_signal *order);
 void node_job_signal(struct node_job *node_job, const struct msg_signal *order);
 
 void node_jobs_on_message(struct daemon *daemon, const struct envelope *envelope,
                           union message *message);
+
+/* Whether there are jobs, and all have heard the last from that child. */
+bool node_jobs_are_done_with(const struct daemon *daemon, uint32_t child);
 void node_jobs_on_child_lost(struct daemon *daemon, uint32_t child);
 void node_jobs_on_daemon_lost(struct daemon *daemon, uint32_t lost);
 

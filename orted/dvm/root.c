@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/random.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/time.h>
 #include <unistd.h>
 
@@ -13,6 +14,7 @@
 #include "opal/net/fdpass.h"
 #include "opal/util/files.h"
 #include "opal/util/log.h"
+#include "opal/util/textfile.h"
 #include "orted/dvm/planner.h"
 #include "orted/dvm/preview.h"
 #include "orted/dvm/progress.h"
@@ -45,6 +47,7 @@ static void launch(struct root *root)
     struct job_plan plan;
     planner_make_plan(&root->planner, root->daemon, FIRST_JOB, &plan);
     plan.stdio = outlet_inspect(&root->fds[CLIENT_STDOUT]);
+    plan.stdio.can_answer = lseek(root->fds[CLIENT_STDIN], 0, SEEK_CUR) < 0;
     if (root_job_launch(root->job, &plan, root->fds))
         message_send(root->client, MSG_STDIN_WANTED, &(struct msg_status){.job = FIRST_JOB});
 }
@@ -127,6 +130,8 @@ void root_on_message(struct root *root, const struct envelope *envelope, union m
         on_submit(root, &message->submit);
     else if (envelope->type == MSG_INTERRUPT && root->job)
         root_job_interrupt(root->job, &message->signal);
+    else if (envelope->type == MSG_STEP_SIGNAL)
+        root_job_on_step_signal(root->job, message->signal.signal);
     else if (envelope->type == MSG_FAILED)
         root_job_fail(root->job, message->status.status, message->status.text);
     else if (envelope->type == MSG_WAITING && root->progress)
@@ -135,8 +140,11 @@ void root_on_message(struct root *root, const struct envelope *envelope, union m
 
 bool root_on_lost(struct root *root, const struct msg_lost *lost)
 {
-    if (!idset_add(&root->lost, lost->daemon))
-        return false;
+    IDSET_FOREACH (&root->lost, top) {
+        if (shape_is_within(root->daemon->tree->shape, lost->daemon, top))
+            return false;
+    }
+    idset_add(&root->lost, lost->daemon);
     if (lost->root_might_start_it && root_job_is_waiting(root->job))
         message_send(root->client, MSG_START_FROM_ROOT, &(struct msg_status){.text = lost->text});
     root_job_on_lost(root->job, lost);
@@ -195,6 +203,10 @@ void root_serve(struct daemon *daemon)
         daemon->exit_status = EXIT_RUNTIME;
         return;
     }
+    struct ucred client;
+    if (getsockopt(STDIN_FILENO, SOL_SOCKET, SO_PEERCRED, &client, &(socklen_t){sizeof client}) ==
+        0)
+        textfile_borrow_descriptors(client.pid);
     int fd = dup(STDIN_FILENO);
     root.client = link_create(&(struct stream){.in_fd = fd, .out_fd = fd}, MESSAGE_PROTOCOL,
                               &handlers, &root);

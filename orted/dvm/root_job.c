@@ -5,11 +5,14 @@
 #include "opal/proc/reap.h"
 #include "orted/dvm/node_job.h"
 #include "orted/iof/inflow.h"
+#include "orted/job/desertion.h"
 #include "orted/job/state.h"
 
 /* Ranks that all leave without MPI_Finalize do so at about the same time, and that is no fault. */
 #define DESERTION_SECONDS 0.5
 #define LAST_NOTICE_SECONDS 0.1
+#define ECHO_SECONDS 0.05 /* `timeout` signals a command, and then its group */
+#define STEP_SIGNAL_SECONDS 0.5
 #define MAX_NOTICES 20
 
 struct root_job {
@@ -22,16 +25,17 @@ struct root_job {
     struct outlet *outlet;
     double timeout, grace;
 
-    struct idset ended;        /* ranks */
-    struct idset joined_nodes; /* that have a rank between MPI_Init and MPI_Finalize */
-    struct rank_report deserter;
-    bool has_deserter;
+    struct idset ended; /* ranks */
+    struct desertion desertion;
+
+    int last_signal, step_signal;
+    double last_signal_time;
 
     int status;
     unsigned failures;
     char *unsaid;
     bool is_interrupted, has_said_abandon;
-    struct watch *time_limit, *desertion, *abandon, *check;
+    struct watch *time_limit, *suspicion, *abandon, *step_signal_due, *check;
 };
 
 static void say(struct root_job *job, const char *text)
@@ -47,7 +51,6 @@ static void on_check(void *arg)
     struct root_job *job = arg;
     if (job->job && job->ended.count == job->job->size &&
         job_state_advance(&job->state, ON_RANKS_ENDED)) {
-        watch_enable(job->time_limit, false);
         /* Someone who wants the job over must not have to wait for a stalled reader. */
         if (job->is_interrupted)
             watch_after(job->abandon, job->grace + 1);
@@ -126,24 +129,12 @@ static void fail_for_rank(struct root_job *job, int status, struct error *words,
 static void on_desertion(void *arg)
 {
     struct root_job *job = arg;
-    if (job->joined_nodes.count == 0 || job->state != JOB_RUNNING)
+    const struct rank_report *culprit = desertion_culprit(&job->desertion);
+    if (!culprit || job->state != JOB_RUNNING)
         return;
     struct error words;
-    report_describe_desertion(job->job, &job->deserter, &words);
-    fail_for_rank(job, EXIT_FAILURE, &words, job->deserter.rank);
-}
-
-/* With --keep-going, ranks may outlive a peer that had joined. But none gets through MPI_Init
- * without one that never did. */
-static void note_if_deserter(struct root_job *job, const struct rank_report *report)
-{
-    bool is_missed = report->wireup == WIREUP_NONE ||
-                     (report->wireup == WIREUP_JOINED && !job->job->plan.spec.keep_going);
-    if (report->event == RANK_EXITED && is_missed && !job->has_deserter) {
-        job->has_deserter = true;
-        job->deserter = *report;
-        job->deserter.text = NULL;
-    }
+    report_describe_desertion(job->job, culprit, &words);
+    fail_for_rank(job, EXIT_FAILURE, &words, culprit->rank);
 }
 
 static void judge(struct root_job *job, const struct rank_report *report)
@@ -152,9 +143,10 @@ static void judge(struct root_job *job, const struct rank_report *report)
     int status = report_judge(job->job, report, &words);
     if (!status)
         return;
-    if (watch_is_pending(job->desertion) && job->deserter.code == 0)
+    const struct rank_report *earliest = &job->desertion.earliest;
+    if (watch_is_pending(job->suspicion) && earliest->code == 0)
         error_set(&words, "%s, when rank %u had exited without calling %s", words.text,
-                  job->deserter.rank, report_missed_call(&job->deserter));
+                  earliest->rank, report_missed_call(earliest));
     if (status == 128 + SIGPIPE && outlet_lost_reader(job->outlet))
         root_job_fail(job, status, NULL); /* as quiet as any other command before `head` */
     else if (report->event == RANK_EXITED && job->job->plan.spec.keep_going)
@@ -167,17 +159,12 @@ static void judge(struct root_job *job, const struct rank_report *report)
 
 static void on_report(struct root_job *job, const struct rank_report *report)
 {
-    uint32_t node = job->job->node_of[report->rank];
-    if (report->event == RANK_FIRST_JOINED)
-        idset_add(&job->joined_nodes, node);
-    if (report->event == RANK_LAST_LEFT || report->event == RANK_DROPPED)
-        idset_remove(&job->joined_nodes, node);
     if (report_ends_rank(report) && !idset_add(&job->ended, report->rank))
         return;
     judge(job, report);
-    note_if_deserter(job, report);
-    if (job->has_deserter && job->joined_nodes.count > 0 && !watch_is_pending(job->desertion))
-        watch_after(job->desertion, DESERTION_SECONDS);
+    desertion_note(&job->desertion, job->job, report);
+    if (desertion_culprit(&job->desertion) && !watch_is_pending(job->suspicion))
+        watch_after(job->suspicion, DESERTION_SECONDS);
 }
 
 static void on_reports(void *arg, const struct msg_reports *batch)
@@ -193,16 +180,23 @@ static void on_time_limit(void *arg)
     struct root_job *job = arg;
     struct error err;
     error_set(&err, "the job passed its time limit of %g s", job->timeout);
+    if (job->state == JOB_DRAINING && !job->is_interrupted)
+        watch_after(job->abandon, job->grace);
     job->is_interrupted = true;
     root_job_fail(job, EXIT_LIMIT, err.text);
 }
 
 void root_job_interrupt(struct root_job *job, const struct msg_signal *request)
 {
-    if (!request->ends_job) {
+    double now = loop_now();
+    bool is_echo =
+        request->signal == job->last_signal && now - job->last_signal_time < ECHO_SECONDS;
+    job->last_signal = request->signal;
+    job->last_signal_time = now;
+    if (!request->ends_job)
         signal_ranks(job, *request);
+    if (!request->ends_job || is_echo)
         return;
-    }
     bool is_insistent =
         request->signal == SIGINT && (job->is_interrupted || job->state == JOB_ENDING);
     struct error err;
@@ -218,6 +212,22 @@ void root_job_interrupt(struct root_job *job, const struct msg_signal *request)
         watch_after(job->abandon, job->grace);
     job->is_interrupted = true;
     stop(job, request->signal, request->from_terminal);
+}
+
+static void on_step_signal(void *arg)
+{
+    struct root_job *job = arg;
+    if (job->last_signal != job->step_signal ||
+        loop_now() - job->last_signal_time > 2 * STEP_SIGNAL_SECONDS)
+        node_job_signal_here(job->node_job, &(struct msg_signal){.signal = job->step_signal});
+}
+
+/* The scheduler may be about to signal prun as well, and the ranks must get it only once. */
+void root_job_on_step_signal(struct root_job *job, int signal)
+{
+    job->step_signal = signal;
+    if (job->node_job)
+        watch_after(job->step_signal_due, STEP_SIGNAL_SECONDS);
 }
 
 static uint32_t count_ranks_below(const struct root_job *job, uint32_t top)
@@ -241,7 +251,7 @@ void root_job_on_lost(struct root_job *job, const struct msg_lost *lost)
         return;
     }
     uint32_t count = count_ranks_below(job, lost->daemon);
-    if (count == 0)
+    if (count == 0 || lost->had_finished)
         return;
     struct error words;
     error_set(&words, "%s; %u of %u ranks went with it", lost->text, count, job->job->size);
@@ -306,8 +316,9 @@ struct root_job *root_job_create(struct daemon *daemon, const struct job_spec *s
                              .timeout = spec->timeout,
                              .grace = spec->grace,
                              .time_limit = watch_timer(on_time_limit, job),
-                             .desertion = watch_timer(on_desertion, job),
+                             .suspicion = watch_timer(on_desertion, job),
                              .abandon = watch_timer(on_abandon, job),
+                             .step_signal_due = watch_timer(on_step_signal, job),
                              .check = watch_timer(on_check, job)};
     if (spec->timeout > 0)
         watch_after(job->time_limit, spec->timeout);
@@ -322,11 +333,12 @@ void root_job_destroy(struct root_job *job)
     if (job->node_job)
         node_job_destroy(job->node_job);
     watch_destroy(job->time_limit);
-    watch_destroy(job->desertion);
+    watch_destroy(job->suspicion);
     watch_destroy(job->abandon);
+    watch_destroy(job->step_signal_due);
     watch_destroy(job->check);
     idset_clear(&job->ended);
-    idset_clear(&job->joined_nodes);
+    desertion_clear(&job->desertion);
     free(job->unsaid);
     free(job);
 }

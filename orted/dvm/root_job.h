@@ -23,6 +23,10 @@ void root_job_skip(struct root_job *job);
 /* Ends the job, even one that was told to keep going. */
 void root_job_fail(struct root_job *job, int status, const char *text);
 void root_job_interrupt(struct root_job *job, const struct msg_signal *request);
+
+/* The scheduler has signalled the daemons that it started, and their ranks. The root's own ranks
+ * are outside that step. */
+void root_job_on_step_signal(struct root_job *job, int signal);
 void root_job_on_lost(struct root_job *job, const struct msg_lost *lost);
 
 #endif

@@ -70,7 +70,7 @@ static void add_own_node(void *arg)
         hwloc_topology_t topology = own_topology(daemon, &err);
         if (!topology) {
             error_set(&err, "on %s, %s", daemon_name(daemon, self), err.text);
-            daemon_report_lost(daemon, (struct msg_lost){self, err.text, false});
+            daemon_report_lost(daemon, (struct msg_lost){.daemon = self, .text = err.text});
             return;
         }
         kind.signature = topo_signature(topology);

@@ -76,7 +76,7 @@ void flow_put(struct flow *flow, struct flow_input *input, const struct msg_outp
 {
     const struct dss_bytes *data = &piece->data;
     bool ends_line = piece->is_last || data->size == 0 || data->data[data->size - 1] == '\n';
-    flow->holder = ends_line ? NULL : input;
+    flow->holder = ends_line || (piece->yields && !flow->holder) ? NULL : input;
     if (piece->continues)
         watch_enable(flow->hold_limit, false);
     flow->sink->put(flow->arg, piece);

@@ -169,8 +169,10 @@ void outflow_on_ranks_done(struct outflow *outflow)
     }
 }
 
-void outflow_say(struct outflow *outflow, uint32_t rank, uint8_t stream, const char *text)
+bool outflow_say(struct outflow *outflow, uint32_t rank, uint8_t stream, const char *text)
 {
+    if (relay_is_full(lane_of(outflow, stream)->messages))
+        return false;
     size_t length = strlen(text);
     char *line = xasprintf("%s%s", text, length && text[length - 1] == '\n' ? "" : "\n");
     struct msg_output piece = {.job = outflow->team->job->plan.id,
@@ -179,6 +181,7 @@ void outflow_say(struct outflow *outflow, uint32_t rank, uint8_t stream, const c
                                .data = {(uint8_t *)line, strlen(line)}};
     relay_put(lane_of(outflow, stream)->messages, &piece);
     free(piece.data.data);
+    return true;
 }
 
 static struct relay *relay_of(struct outflow *outflow, uint32_t child, size_t stream)
@@ -200,6 +203,14 @@ void outflow_on_end(struct outflow *outflow, uint32_t child, const struct msg_cr
     struct relay *relay = relay_of(outflow, child, end->flow);
     if (relay)
         relay_end(relay);
+}
+
+bool outflow_awaits(struct outflow *outflow, uint32_t child)
+{
+    for (uint8_t i = 0; i < outflow->lane_count; i++)
+        if (relay_of(outflow, child, i) && relay_expects_more(relay_of(outflow, child, i)))
+            return true;
+    return false;
 }
 
 void outflow_on_child_lost(struct outflow *outflow, uint32_t child)

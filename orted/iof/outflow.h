@@ -20,12 +20,14 @@ void outflow_on_rank_exit(struct outflow *outflow, uint32_t local_index);
 /* No local rank runs any more. What they left behind has a moment to finish writing. */
 void outflow_on_ranks_done(struct outflow *outflow);
 
-/* Adds a message that a local rank sent by another way than its streams. */
-void outflow_say(struct outflow *outflow, uint32_t rank, uint8_t stream, const char *text);
+/* Adds a message that a local rank sent by another way than its streams.
+ * Refuses it while too many wait for a slow reader. */
+bool outflow_say(struct outflow *outflow, uint32_t rank, uint8_t stream, const char *text);
 
 void outflow_on_output(struct outflow *outflow, uint32_t child, struct msg_output *piece);
 void outflow_on_end(struct outflow *outflow, uint32_t child, const struct msg_credit *end);
 void outflow_on_credit(struct outflow *outflow, const struct msg_credit *credit);
+bool outflow_awaits(struct outflow *outflow, uint32_t child);
 void outflow_on_child_lost(struct outflow *outflow, uint32_t child);
 
 #endif

@@ -15,6 +15,7 @@ struct relay {
     uint32_t child;
     struct msg_credit owed;
     struct waiting_piece *queue;
+    int64_t queued;
     bool is_ending, has_ended;
 };
 
@@ -22,6 +23,7 @@ static void drop_first(struct relay *relay)
 {
     struct waiting_piece *first = relay->queue;
     DL_DELETE(relay->queue, first);
+    relay->queued -= output_cost(&first->piece);
     free(first->piece.data.data);
     free(first);
 }
@@ -50,9 +52,20 @@ void relay_put(struct relay *relay, struct msg_output *piece)
         return;
     struct waiting_piece *last = xcalloc(1, sizeof *last);
     last->piece = *piece;
+    relay->queued += output_cost(piece);
     piece->data = (struct dss_bytes){0};
     DL_APPEND(relay->queue, last);
     pump(relay);
+}
+
+bool relay_expects_more(const struct relay *relay)
+{
+    return !relay->is_ending;
+}
+
+bool relay_is_full(const struct relay *relay)
+{
+    return relay->queued >= OUTPUT_WINDOW;
 }
 
 void relay_end(struct relay *relay)

@@ -28,5 +28,9 @@ void relay_put(struct relay *relay, struct msg_output *piece);
 
 /* Nothing more will come. */
 void relay_end(struct relay *relay);
+bool relay_expects_more(const struct relay *relay);
+
+/* Whether a whole window waits here. */
+bool relay_is_full(const struct relay *relay);
 
 #endif

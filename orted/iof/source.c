@@ -14,6 +14,9 @@
 #define MAX_HELD_BYTES ((size_t)128 << 10)
 #define IDLE_SECONDS 0.1
 #define STDIO_BLOCK 4096
+#define BLOCK_SLACK ((size_t)256)
+#define PROMPT_AFTER_BLOCK_SECONDS 10
+#define MAX_WHOLE_LINE ((size_t)256 << 20)
 #define MAX_BYTES_AFTER_CUT ((size_t)2 << 20) /* more than any pipe holds */
 
 struct source {
@@ -22,11 +25,13 @@ struct source {
     struct msg_output label;
     int fd;
     struct watch *readable, *idle;
-    bool is_alone; /* in its job, so there is nobody to mix with */
+    bool is_alone;         /* in its job, so there is nobody to mix with */
+    double block_patience; /* for the rest of a line that a buffer cut; 0: no end */
 
     struct bytebuf held; /* the start of a line */
     size_t burst;        /* bytes since the rank last paused at the end of a line */
-    bool is_due, is_mid_line, is_wide, is_cut;
+    size_t line_bytes;   /* of the open line, that have been passed on */
+    bool is_due, is_wide, is_cut;
     size_t bytes_after_cut;
 };
 
@@ -36,8 +41,12 @@ static void put(struct source *source, const uint8_t *data, size_t size, bool co
 {
     struct msg_output piece = source->label;
     piece.data = (struct dss_bytes){(uint8_t *)data, size};
-    piece.continues = continues;
-    source->is_mid_line = size > 0 && data[size - 1] != '\n';
+    bool opens_line = source->line_bytes == 0;
+    source->line_bytes = size > 0 && data[size - 1] != '\n' ? source->line_bytes + size : 0;
+    piece.continues = continues && source->line_bytes < MAX_WHOLE_LINE;
+    /* A progress bar never ends its line. */
+    piece.yields =
+        source->line_bytes > 0 && !piece.continues && (!opens_line || memchr(data, '\r', size));
     flow_put(source->flow, &source->input, &piece);
 }
 
@@ -70,16 +79,18 @@ void source_close(struct source *source)
 static void finish(struct source *source)
 {
     source->label.is_last = true;
-    if (source->held.size || source->is_mid_line)
+    if (source->held.size || source->line_bytes)
         put_held(source, false);
     source_close(source);
 }
 
-/* Lines that stop at a multiple of C's block size were cut by the program's buffer. The rest is
- * no prompt, and comes with the next block, however long that takes. */
-static bool was_cut_by_stdio(const struct source *source)
+/* Lines that stop at a multiple of the block size, or for Python just short of one, were cut by
+ * the program's buffer. The rest comes with the next block, however long that takes. */
+static bool was_cut_by_buffer(const struct source *source, size_t last_read)
 {
-    return source->burst > source->held.size && source->burst % STDIO_BLOCK == 0;
+    bool is_near_block =
+        last_read > BLOCK_SLACK && (last_read + BLOCK_SLACK) % STDIO_BLOCK < 2 * BLOCK_SLACK;
+    return source->burst > source->held.size && (source->burst % STDIO_BLOCK == 0 || is_near_block);
 }
 
 /* `data` has room before it for what is held, so that whole lines leave in one piece. */
@@ -99,10 +110,11 @@ static void take(struct source *source, uint8_t *data, size_t size)
     if (source->held.size >= MAX_HELD_BYTES)
         put_held(source, true);
 
-    if (source->held.size == 0 || was_cut_by_stdio(source))
+    double wait = was_cut_by_buffer(source, size) ? source->block_patience : IDLE_SECONDS;
+    if (source->held.size == 0 || wait == 0)
         watch_enable(source->idle, false);
     else if (whole || !watch_is_pending(source->idle))
-        watch_after(source->idle, IDLE_SECONDS);
+        watch_after(source->idle, wait);
 }
 
 /* A wider pipe means fewer switches between a busy rank and the daemon. */
@@ -165,6 +177,17 @@ void source_cut(struct source *source)
     pump(source);
 }
 
+/* It might be a prompt after all, if anyone could answer it. */
+static double block_patience(const struct job *job, uint32_t rank)
+{
+    const struct stdio_plan *stdio = &job->plan.stdio;
+    uint32_t reader = job->plan.spec.stdin_rank;
+    if (stdio->is_terminal)
+        return IDLE_SECONDS;
+    return stdio->can_answer && (reader == rank || reader == STDIN_ALL) ? PROMPT_AFTER_BLOCK_SECONDS
+                                                                        : 0;
+}
+
 struct source *source_create(struct flow *flow, const struct job *job, uint32_t rank,
                              uint8_t stream, int fd)
 {
@@ -177,6 +200,7 @@ struct source *source_create(struct flow *flow, const struct job *job, uint32_t 
         .readable = watch_readable(fd, pump, source),
         .idle = watch_timer(on_idle, source),
         .is_alone = job->size == 1,
+        .block_patience = block_patience(job, rank),
     };
     flow_add_input(flow);
     watch_enable(source->readable, true);

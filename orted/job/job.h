@@ -8,10 +8,11 @@
 
 #define NO_NODE UINT32_MAX
 
-/* What the submitter's stdout and stderr are, which shapes those of the ranks. */
+/* What the submitter's stdio is, which shapes those of the ranks. */
 struct stdio_plan {
     bool is_terminal; /* stdout is, so the ranks get one too, and C buffers by lines */
-    bool is_one_file; /* both are the same file, so their lines must not mix either */
+    bool is_one_file; /* it and stderr are one file, so their lines must not mix either */
+    bool can_answer;  /* stdin is no file, so someone may be waiting for a prompt */
 };
 
 /* What the root decided. It travels to every daemon of the job. */

@@ -8,6 +8,7 @@ const struct dss_record rank_report_record = DSS_RECORD(struct rank_report,
     DSS_FIELD(struct rank_report, pid, DSS_PID),
     DSS_FIELD(struct rank_report, event, DSS_BYTE),
     DSS_FIELD(struct rank_report, wireup, DSS_BYTE),
+    DSS_FIELD(struct rank_report, joins, DSS_UINT32),
     DSS_FIELD(struct rank_report, code, DSS_STATUS),
     DSS_FIELD(struct rank_report, seconds, DSS_DOUBLE),
     DSS_FIELD(struct rank_report, text, DSS_STRING));
@@ -60,7 +61,9 @@ int report_judge(const struct job *job, const struct rank_report *report, struct
 
 const char *report_missed_call(const struct rank_report *report)
 {
-    return report->wireup == WIREUP_NONE ? "MPI_Init" : "MPI_Finalize";
+    return report->wireup == WIREUP_JOINED ? "MPI_Finalize"
+           : report->joins                 ? "MPI_Init again"
+                                           : "MPI_Init";
 }
 
 void report_describe_desertion(const struct job *job, const struct rank_report *report,

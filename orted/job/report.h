@@ -5,7 +5,7 @@
 #include "orted/job/job.h"
 
 enum rank_event {
-    RANK_FIRST_JOINED, /* its node now has a rank that uses PMIx or PMI-1 */
+    RANK_FIRST_JOINED, /* its node now has a rank in PMIx or PMI-1, or one that joined more often */
     RANK_LAST_LEFT,    /* and now it has none */
     RANK_ABORTED,      /* `code` is what it gave */
     /* A rank ends with exactly one of the rest. */
@@ -23,6 +23,7 @@ struct rank_report {
     pid_t pid;
     uint8_t event;
     uint8_t wireup;
+    uint32_t joins; /* how often it began to, since a script may run several programs */
     int32_t code;
     double seconds; /* since it started */
     char *text;

@@ -20,6 +20,7 @@ struct rank {
     uint32_t index;
     enum rank_phase phase;
     enum wireup wireup;
+    uint32_t joins;
     pid_t pid;
     double started;
     bool leads_group;   /* else it is in the terminal's */
@@ -32,7 +33,7 @@ struct ranks {
     const struct ranks_hooks *hooks;
     void *arg;
     struct rank *each;
-    uint32_t next_to_start, ended, joined;
+    uint32_t next_to_start, ended, joined, most_joins;
     struct program program; /* that of the next rank */
     struct watch *step, *grace;
     int signal; /* the last that told them to end */
@@ -46,6 +47,7 @@ static void report(struct rank *rank, enum rank_event event, int code, const cha
                                  .pid = rank->pid,
                                  .event = event,
                                  .wireup = rank->wireup,
+                                 .joins = rank->joins,
                                  .code = code,
                                  .seconds = loop_now() - rank->started,
                                  .text = (char *)text};
@@ -56,7 +58,10 @@ static void count_joined(struct rank *rank, bool has_joined)
 {
     struct ranks *all = rank->all;
     all->joined = has_joined ? all->joined + 1 : all->joined - 1;
-    if (all->joined == (has_joined ? 1 : 0))
+    rank->joins += has_joined;
+    bool is_news = all->joined == (has_joined ? 1 : 0) || rank->joins > all->most_joins;
+    all->most_joins = MAX(all->most_joins, rank->joins);
+    if (is_news)
         report(rank, has_joined ? RANK_FIRST_JOINED : RANK_LAST_LEFT, 0, NULL);
 }
 
@@ -72,13 +77,21 @@ static void end_rank(struct rank *rank, enum rank_event event, int code, const c
         watch_trigger(all->step);
 }
 
+/* Returns whether it has any process. Of the terminal's group, only our own are signalled. */
+static bool signal_group(const struct rank *rank, int signal)
+{
+    return rank->leads_group
+               ? kill(-rank->pid, signal) == 0
+               : reap_signal_own_in_group(rank->all->job->plan.spec.terminal_group, signal);
+}
+
 static void on_exit_status(void *arg, int status)
 {
     struct rank *rank = arg;
     /* A shell's background commands ignore SIGINT, so its group gets a signal that it heeds. */
-    rank->group_lingers = rank->all->is_ending && rank->leads_group && kill(-rank->pid, 0) == 0;
+    rank->group_lingers = rank->all->is_ending && signal_group(rank, 0);
     if (rank->group_lingers && rank->all->signal != SIGTERM)
-        kill(-rank->pid, SIGTERM);
+        signal_group(rank, SIGTERM);
     end_rank(rank, RANK_EXITED, status, NULL);
 }
 
@@ -128,7 +141,7 @@ static bool any_group_lingers(struct ranks *all)
     bool any = false;
     for (uint32_t i = 0; i < all->job->local_count; i++) {
         struct rank *rank = &all->each[i];
-        rank->group_lingers = rank->group_lingers && !all->was_killed && kill(-rank->pid, 0) == 0;
+        rank->group_lingers = rank->group_lingers && !all->was_killed && signal_group(rank, 0);
         any |= rank->group_lingers;
     }
     return any;
@@ -158,10 +171,10 @@ static void send_signal(struct ranks *all, int signal, bool from_terminal)
         if (rank->phase != RANK_RUNNING || (from_terminal && !rank->leads_group))
             continue;
         /* A rank may have moved to another group. */
-        if (!rank->leads_group || getpgid(rank->pid) != rank->pid)
+        if (getpgid(rank->pid) !=
+            (rank->leads_group ? rank->pid : all->job->plan.spec.terminal_group))
             kill(rank->pid, signal);
-        if (rank->leads_group)
-            kill(-rank->pid, signal);
+        signal_group(rank, signal);
     }
 }
 

@@ -104,7 +104,9 @@ static void remove_locked(int parent, const char *path, int lock)
 
 void session_remove(struct session *session)
 {
-    remove_locked(AT_FDCWD, session->path, session->lock);
+    struct stat status;
+    if (fstat(session->lock, &status) == 0 && status.st_nlink > 0)
+        remove_locked(AT_FDCWD, session->path, session->lock);
     free(session->path);
     *session = (struct session){NULL, -1};
 }

@@ -16,7 +16,7 @@ struct session {
 
 bool session_create(struct session *session, struct error *err);
 
-/* Call it when no rank runs any more. */
+/* Call it when no rank runs any more. It does nothing if another process has removed it. */
 void session_remove(struct session *session);
 
 /* Removes what this user's dead daemons have left. */

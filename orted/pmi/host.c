@@ -93,6 +93,9 @@ static void describe_server(struct strv *env, const struct job *job)
             (long)PMIX_VERSION_RELEASE);
     env_set(env, "PMIX_SECURITY_MODE", "native");
     env_set(env, "PMIX_GDS_MODULE", "hash");
+    /* With any other choice a client could not connect. */
+    env_set(env, "PMIX_MCA_psec", "native");
+    env_set(env, "PMIX_MCA_gds", "hash");
     env_set(env, "PMIX_BFROP_BUFFER_TYPE", "PMIX_BFROP_BUFFER_NON_DESC");
     env_set(env, "PMIX_SERVER_TMPDIR", "%s", host.folder);
     env_set(env, "PMIX_SYSTEM_TMPDIR", "%s", host.folder);

@@ -67,7 +67,8 @@ static const struct dss_record waiting = DSS_RECORD(struct msg_waiting,
 static const struct dss_record lost = DSS_RECORD(struct msg_lost,
     DSS_FIELD(struct msg_lost, daemon, DSS_UINT32),
     DSS_FIELD(struct msg_lost, text, DSS_STRING),
-    DSS_FIELD(struct msg_lost, root_might_start_it, DSS_BOOL));
+    DSS_FIELD(struct msg_lost, root_might_start_it, DSS_BOOL),
+    DSS_FIELD(struct msg_lost, had_finished, DSS_BOOL));
 
 static const struct dss_record compressed = DSS_RECORD(struct msg_compressed,
     DSS_FIELD(struct msg_compressed, size, DSS_UINT32),
@@ -82,6 +83,7 @@ static const struct dss_record output = DSS_RECORD(struct msg_output,
     DSS_FIELD(struct msg_output, rank, DSS_RANK),
     DSS_FIELD(struct msg_output, stream, DSS_BYTE),
     DSS_FIELD(struct msg_output, continues, DSS_BOOL),
+    DSS_FIELD(struct msg_output, yields, DSS_BOOL),
     DSS_FIELD(struct msg_output, is_last, DSS_BOOL),
     DSS_FIELD(struct msg_output, data, DSS_BYTES));
 
@@ -129,6 +131,7 @@ static const struct {
     [MSG_READY] = {"ready", &ready, LINK_CONTROL, false},
     [MSG_WAITING] = {"waiting", &waiting, LINK_CONTROL, false},
     [MSG_LOST] = {"lost", &lost, LINK_CONTROL, false},
+    [MSG_STEP_SIGNAL] = {"step signal", &signal, LINK_CONTROL, false},
     [MSG_COMPRESSED] = {"compressed", &compressed, LINK_CONTROL, true},
     [MSG_LAUNCH] = {"launch", &job_plan_record, LINK_CONTROL, true},
     [MSG_SIGNAL] = {"signal", &signal, LINK_CONTROL, false},

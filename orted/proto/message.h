@@ -32,6 +32,7 @@ enum message_type {
     MSG_READY,
     MSG_WAITING,
     MSG_LOST,
+    MSG_STEP_SIGNAL,
     MSG_COMPRESSED,
     /* about a job; each starts with its id */
     MSG_LAUNCH,
@@ -55,7 +56,7 @@ struct msg_submit {
     struct job_spec spec;
 };
 
-/* MSG_INTERRUPT and MSG_SIGNAL */
+/* MSG_INTERRUPT, MSG_STEP_SIGNAL and MSG_SIGNAL */
 struct msg_signal {
     uint32_t job;
     int32_t signal;
@@ -121,6 +122,7 @@ struct msg_lost {
     uint32_t daemon;
     char *text;
     bool root_might_start_it; /* another daemon could not */
+    bool had_finished;        /* its ranks had ended, and all their output had come */
 };
 
 /* Another frame, deflated. */
@@ -141,6 +143,7 @@ struct msg_output {
     uint32_t rank;
     uint8_t stream;
     bool continues; /* the line was cut for its length, and the rest is on its way */
+    bool yields;    /* its open line has had its chance to stay whole, and holds nobody back anew */
     bool is_last;   /* of this rank's stream */
     struct dss_bytes data;
 };

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -33,6 +34,7 @@ static int serve(enum daemon_role role)
     struct error err;
     log_set_prefix(role == ROLE_ROOT ? "prun" : "orted");
     take_control_of_signals();
+    umask(umask(0) & 077); /* we must be able to use our own files */
     syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, 0);
     if (!session_create(&session, &err)) {
         log_error("%s", err.text);
@@ -51,7 +53,7 @@ static int serve(enum daemon_role role)
     else
         join_and_serve(&daemon);
     daemon_clear(&daemon);
-    guardian_stand_in(guardian, &session);
+    guardian_clean_up(&session);
     return daemon.exit_status;
 }
 

@@ -18,6 +18,11 @@ static const char *const srun[] = {
     "--chdir=/", /* the submitter's folder need not exist on every node */
 };
 
+/* These are meant for the user's own steps, and would narrow ours or have it refused. */
+static const char *const for_other_steps[] = {"SLURM_EXACT",        "SLURM_EXCLUSIVE",
+                                              "SLURM_HOSTFILE",     "SLURM_CPUS_PER_TASK",
+                                              "SRUN_CPUS_PER_TASK", "SLURM_TRES_PER_TASK"};
+
 static bool probe(void)
 {
     return (getenv("SLURM_JOB_ID") || getenv("SLURM_JOBID")) && !param_get("ssh", NULL);
@@ -26,6 +31,8 @@ static bool probe(void)
 static void build_command(const struct host *hosts, size_t count, const struct strv *daemon,
                           struct strv *command)
 {
+    for (size_t i = 0; i < ARRAY_LEN(for_other_steps); i++)
+        unsetenv(for_other_steps[i]);
     struct strv names = {0};
     for (size_t i = 0; i < count; i++)
         strv_add(&names, hosts[i].name);

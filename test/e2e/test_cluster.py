@@ -120,3 +120,17 @@ def test_killing_prun_clears_every_host(cluster):
     until [ $(pgrep -cx stray) = 6 ]; do sleep 0.1; done
     disown; kill -9 $!; sleep 2"""
     assert succeeds(cluster(script)) == []
+
+
+@pytest.mark.parametrize("scope", ["", "--full"])
+def test_slurms_warning_reaches_every_rank_once(cluster, tmp_path, scope):
+    (tmp_path / "count.py").write_text(
+        "import signal; signal.pthread_sigmask(signal.SIG_BLOCK, [10]); print('up', flush=True)\n"
+        "signal.sigwait([10]); signal.sigtimedwait([10], 0.2)\n"
+        "print('more:', signal.sigtimedwait([10], 1))")
+    script = f"""export SLURM_EXACT=1
+    job=$(sbatch --parsable -N3 -n3 -o out --wrap 'exec prun python3 count.py')
+    until [ "$(grep -cs up out)" = 3 ]; do sleep 0.1; done
+    scancel {scope} -s USR1 $job
+    until [ "$(grep -c more out)" = 3 ]; do sleep 0.1; done; settle; grep more out"""
+    assert succeeds(cluster(script, "--slurm")) == 3 * ["more: None"]

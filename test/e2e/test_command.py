@@ -165,3 +165,8 @@ def test_a_default_mapping_gives_way_to_a_rank_file(prun, tmp_path):
     env = {"OMPI_MCA_rmaps_base_mapping_policy": "node", "ORTED_PPN": "3"}
     assert prun.ok("--rankfile", "ranks", "echo", env=env) == b"\n"
     assert prun.ok("--map-by", "ppr:2:node", "echo", env={"ORTED_RANKFILE": "ranks"}) == b"\n\n"
+
+
+def test_a_umask_that_shuts_out_the_owner(prun):
+    script = "stat -c %a $PMIX_SERVER_TMPDIR; umask"
+    assert prun.ok("-n", 1, *sh(script), umask=0o777) == b"700\n0777\n"

@@ -75,6 +75,7 @@ def test_a_second_interrupt_does_not_wait(prun, layout):
     read_lines(job, 2)
     job.send_signal(signal.SIGINT)
     assert b"got SIGINT" in job.stderr.readline()
+    time.sleep(0.2)
     job.send_signal(signal.SIGINT)
     assert job.wait(30) == 130
 
@@ -179,3 +180,18 @@ def test_running_out_of_descriptors_is_explained(prun):
 
 def test_a_low_soft_limit_stops_nothing_and_is_passed_on(prun):
     assert lines(prun.shell("ulimit -Sn 64; prun -n 200 sh -c 'ulimit -n'").stdout) == 200 * ["64"]
+
+
+def test_an_interrupt_that_comes_twice_at_once_keeps_the_grace_time(prun):
+    script = "trap 'sleep 0.3; echo saved; exit' INT; echo up; while :; do sleep 0.1; done"
+    job = prun.start("-n", 1, *sh(script))
+    read_lines(job, 1)
+    job.send_signal(signal.SIGINT)
+    time.sleep(0.002)
+    job.send_signal(signal.SIGINT)
+    assert job.communicate()[0] == b"saved\n"
+
+
+def test_the_time_limit_also_ends_the_wait_for_a_reader(prun):
+    job = prun.start("--timeout", 1, "--grace", 0, "-n", 1, "head", "-c", 200000, "/dev/zero")
+    assert job.wait(30) == 124

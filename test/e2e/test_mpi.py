@@ -120,3 +120,15 @@ def test_runs_in_a_bare_container(prun, build_mpi, as_root):
     for name in "openmpi4", "mpich4":
         out = prun.ok("--allow-run-as-root", "-n", 2, build_mpi(name), env=env)
         assert lines(out) == greetings(2)
+
+
+@pytest.mark.parametrize("mpi", ["openmpi4", "openmpi5", "mpich5"], indirect=True)
+def test_a_rank_that_skips_the_second_program_is_named(prun, mpi):
+    result = prun("-n", 2, *sh(f"{mpi}; [ $PMI_RANK = 1 ] || {mpi}"))
+    assert result.returncode != 0
+    assert re.search(rb"prun: .*rank 1 .*without calling MPI_Init again", result.stderr)
+
+
+def test_inherited_choices_of_pmix_break_nothing(prun, mpi):
+    env = {"PMIX_MCA_psec": "munge", "PMIX_MCA_gds": "ds21"}
+    assert lines(prun.ok("-n", 2, mpi, env=env)) == greetings(2)

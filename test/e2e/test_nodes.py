@@ -261,3 +261,21 @@ def test_slurm_is_asked_once_for_whole_nodes(prun, tmp_path):
 def test_other_schedulers_allocations(prun, tmp_path, env, text):
     (tmp_path / "file").write_text(text)
     assert hosts_of(prun.ok("--ssh", LOCAL_SSH, *WHERE, env=env)) == list("aab")
+
+
+def test_a_host_file_may_be_a_pipe(prun):
+    assert prun.shell("prun --hostfile <(echo localhost slots=3) echo").stdout == b"\n\n\n"
+    assert prun.ok("--hostfile", "/dev/stdin", "echo", input=b"localhost:3") == b"\n\n\n"
+
+
+def test_a_node_that_has_finished_is_not_missed(prun):
+    script = """if [ $PMI_RANK = 1 ]; then echo $PPID >daemon
+    else sleep 1; kill -9 $(cat daemon); sleep 1; echo on; fi"""
+    assert prun.ok(*SIMULATED, "-H", "a,b", *sh(script)) == b"on\n"
+
+
+def test_a_lost_subtree_is_reported_once(prun):
+    result = prun(*SIMULATED, "--oob", "tcp", "--iface", "lo", "--no-tree-spawn", "--fanout", 1,
+                  "--keep-going", "-H", "a,b,c,d",
+                  *sh("sleep 0.5; [ $PMI_RANK != 1 ] || kill -9 $PPID; sleep 1"))
+    assert re.fullmatch(rb"prun: lost the daemon on b: .*3 of 4 ranks went with it\n", result.stderr)

@@ -182,3 +182,30 @@ def test_closed_and_non_blocking_descriptors(prun):
     script = ("(python3 -c 'import os; os.set_blocking(1, False)'; "
               "prun -n 1 head -c 3000000 /dev/zero) | (sleep 0.3; wc -c)")
     assert prun.shell(script).stdout == b"3000000\n"
+
+
+@pytest.mark.parametrize("update", [".", r"\r50%%"])
+def test_a_progress_bar_does_not_slow_the_others(prun, layout, update):
+    script = f"""if [ $PMI_RANK = 0 ]; then until [ -e done ]; do printf '{update}'; sleep 0.05
+    done; else for i in $(seq 40); do yes | head -c 2M; sleep 0.1; done; touch done; fi"""
+    assert prun.ok(*layout(2), *sh(script)).count(b"y\n") == 40 << 20
+
+
+def test_lines_cut_by_pythons_buffer_never_mix(prun):
+    script = """import os, time
+rank = int(os.environ["PMI_RANK"])
+time.sleep(0.3 * rank)
+for step in range(500):
+    print("rank", rank, "step", step, "value", step * 7919, "end")
+    if step == 350:
+        time.sleep(3)"""
+    assert lines(prun.ok("-n", 3, "/usr/bin/python3", "-c", script)) == sorted(
+        f"rank {rank} step {step} value {step * 7919} end"
+        for rank in range(3) for step in range(500))
+
+
+def test_a_prompt_that_ends_a_block_still_appears(prun):
+    script = "import os; os.write(1, 4091 * b'x' + b'\\nN = '); os.read(0, 1)"
+    job = prun.start("/usr/bin/python3", "-c", script, ":", "true", stdin=PIPE)
+    assert job.stdout.read(4096).endswith(b"N = ")
+    job.communicate(b"7")

@@ -60,10 +60,12 @@ def test_log_reaches_stderr(prun, pmix, layout):
     assert prun(*layout(2), pmix, "log").stderr == b"logged\nlogged\n"
 
 
+@pytest.mark.heavy
 def test_a_thousand_clients_on_one_node(prun, pmix):
     assert lines(prun.ok("-n", 1000, pmix, limit=100)) == everyone(1000)
 
 
+@pytest.mark.heavy
 def test_a_thousand_nodes(prun, pmix):
     count = 128 if SANITIZED else 1024  # that many sanitized daemons would not fit in memory
     assert lines(prun.ok(*SIMULATED, "-H", f"n[1-{count}]", pmix, limit=110)) == everyone(count)

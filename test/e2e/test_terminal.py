@@ -99,3 +99,9 @@ def test_a_slow_launch_names_the_hosts_that_it_waits_for(terminal, tmp_path):
     terminal.type("prun --ssh ./slow -H quick,slow true; echo status $?\n")
     terminal.expect(r"waiting for slow\x1b\[K")
     terminal.expect("status 0")
+
+
+def test_a_wrapped_rank_0_gets_its_signal_and_its_time(terminal, tmp_path):
+    write_script(tmp_path / "save", "sleep 99 & trap 'sleep 0.7; echo saved; exit' TERM; wait")
+    terminal.type("prun -n 1 --timeout 1 sh -c './save; :'; echo status $?\n")
+    assert "saved" in terminal.expect("status 124")

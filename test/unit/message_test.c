@@ -11,7 +11,7 @@ static struct app app = {{words, 3}, {words + 1, 2}, one, 4, .inherited = {words
 static struct map_block block = {1, 2, 3, 4};
 static struct host host = {.name = one, .user = two, .port = 2222};
 static struct node_kind kind = {UINT64_MAX - 1, one, ids, 3};
-static struct rank_report report = {1, 2, RANK_EXITED, WIREUP_JOINED, -5, 6.5, one};
+static struct rank_report report = {1, 2, RANK_EXITED, WIREUP_JOINED, 3, -5, 6.5, one};
 
 /* clang-format off */
 #define DATA {bytes, sizeof bytes}
@@ -42,17 +42,19 @@ static const union message samples[MESSAGE_TYPES] = {
     [MSG_LISTENING] = CONTACT,
     [MSG_READY] = {.ready = {1, &kind, 1}},
     [MSG_WAITING] = {.waiting = {ids, 3}},
-    [MSG_LOST] = {.lost = {1, one, true}},
+    [MSG_LOST] = {.lost = {1, one, true, true}},
+    [MSG_STEP_SIGNAL] = SIGNAL,
     [MSG_COMPRESSED] = {.compressed = {1, DATA}},
     [MSG_LAUNCH] = {.launch = {.id = 1, .name = one, .spec = SPEC, .map = {ids, 3, &block, 1},
-                               .universe_size = 2, .stdio = {true, true}, .nodes_share_host = true,
+                               .universe_size = 2, .stdio = {true, true, true},
+                               .nodes_share_host = true,
                                .has_fabric = true, .shares_topology = true, .yield_is_chosen = true,
                                .cpu_lists = {words, 3}, .topology = two,
                                .hints = {words, 1}, .folder_variables = {words, 2}}},
     [MSG_SIGNAL] = SIGNAL,
     [MSG_REPORTS] = {.reports = {1, &report, 1}},
     [MSG_FAILED] = STATUS,
-    [MSG_OUTPUT] = {.output = {1, 2, 1, true, true, DATA}},
+    [MSG_OUTPUT] = {.output = {1, 2, 1, true, true, true, DATA}},
     [MSG_OUTPUT_END] = CREDIT,
     [MSG_OUTPUT_CREDIT] = CREDIT,
     [MSG_STDIN] = {.input = {1, DATA}},

@@ -226,10 +226,12 @@ void upcalls_fetch_local_data(const struct services *services, uint32_t rank, ui
 
 static void serve_log(struct call *call, struct services *services)
 {
-    bool is_known = call->text && call->proc.rank < services->job->size;
-    if (is_known)
-        outflow_say(services->outflow, call->proc.rank, (uint8_t)call->number, call->text);
-    finish(call, is_known ? PMIX_SUCCESS : PMIX_ERR_NOT_SUPPORTED, NULL);
+    pmix_status_t status = PMIX_SUCCESS;
+    if (!call->text || call->proc.rank >= services->job->size)
+        status = PMIX_ERR_NOT_SUPPORTED;
+    else if (!outflow_say(services->outflow, call->proc.rank, (uint8_t)call->number, call->text))
+        status = PMIX_ERR_RESOURCE_BUSY;
+    finish(call, status, NULL);
 }
 
 /* Open MPI 5 sends its error messages this way. */
