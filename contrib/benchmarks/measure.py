@@ -1,6 +1,7 @@
 """Measures one row. The launchers take turns, so that a change in load falls on all of them."""
 
 import statistics
+import subprocess
 import time
 from dataclasses import dataclass, field, replace
 from typing import Optional
@@ -9,6 +10,7 @@ from .errors import Hung, Unavailable, Wrong
 from .execute import Pipeline, execute
 from .goals import Goal, Verdict
 from .launchers import FLOOR, PRUN, Job, Launcher, Nodes
+from .paths import BUILD
 from .rows import HINTS, Row
 from .workloads import Figures, Metric, Trial
 
@@ -100,7 +102,18 @@ def _product_hints(prun: Launcher, row: Row) -> dict[str, str]:
     except (Unavailable, Hung, Wrong) as failure:
         raise Unavailable(f"cannot ask prun for its hints: {failure}") from failure
     variables = (line.partition("=") for line in outcome.stdout.splitlines())
-    return {name: value for name, _, value in variables if name in HINTS}
+    hints = {name: value for name, _, value in variables if name in HINTS}
+    return {**hints, **_topology_hints()} if "mpich4" in row.name else hints
+
+
+def _topology_hints() -> dict[str, str]:
+    """The product discovers the node once in every run. The peer gets the result for nothing."""
+    path = str(BUILD / "topology.xml")
+    try:
+        subprocess.run(["lstopo-no-graphics", "--whole-io", "--force", path], check=True)
+    except (OSError, subprocess.CalledProcessError) as failure:
+        raise Unavailable(f"needs the package hwloc-nox: {failure}") from failure
+    return {"HWLOC_XMLFILE": path, "HWLOC_THISSYSTEM": "1"}
 
 
 def _sample(series: Series, trial: Trial, limit: float) -> None:
