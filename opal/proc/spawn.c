@@ -105,9 +105,11 @@ __attribute__((noinline)) static void become(const struct spawn *spawn, struct a
     } else if (spawn->folder && chdir(spawn->folder) < 0) {
         attempt->step = SPAWN_ENTER_FOLDER;
     } else {
-        sigset_t none;
-        sigemptyset(&none);
-        sigprocmask(SIG_SETMASK, &none, NULL);
+        sigset_t blocked;
+        sigemptyset(&blocked);
+        if (spawn->blocks_sigpipe)
+            sigaddset(&blocked, SIGPIPE);
+        sigprocmask(SIG_SETMASK, &blocked, NULL);
         execve(spawn->path, spawn->argv, spawn->env);
         attempt->step = SPAWN_EXECUTE;
     }

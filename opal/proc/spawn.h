@@ -20,6 +20,7 @@ struct spawn {
     const mode_t *umask;   /* NULL: ours */
     pid_t group;           /* the process group to join; 0: a new one */
     bool leaves_terminal;  /* so that opening /dev/tty fails, and does not stop it for good */
+    bool blocks_sigpipe;   /* so that writing to a peer that has gone only fails */
     int death_signal;      /* what it gets when we die; 0: nothing */
     const cpu_set_t *cpus; /* NULL: ours */
     size_t cpus_size;

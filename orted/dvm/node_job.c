@@ -6,6 +6,7 @@
 
 #include "opal/util/bytebuf.h"
 #include "opal/util/files.h"
+#include "orted/coll/events.h"
 #include "orted/iof/inflow.h"
 #include "orted/pmi/host.h"
 #include "orted/pmi/pmi1.h"
@@ -45,6 +46,7 @@ static void pass_reports_up(void *arg)
         node_job->ends.on_reports(node_job->ends.arg, &batch);
     else
         tree_send_up(node_job->daemon->tree, MSG_REPORTS, &batch);
+    events_announce_deaths(&node_job->services.team, &batch);
     message_free(MSG_REPORTS, &batch);
     collectives_on_ranks_ended(node_job->services.collectives);
     modex_on_ranks_ended(node_job->services.modex);
@@ -221,6 +223,14 @@ static void dispatch(struct node_job *node_job, const struct envelope *envelope,
         break;
     case MSG_MODEX_REPLY:
         modex_on_reply(services->modex, &message->modex);
+        break;
+    case MSG_EVENT:
+        events_spread(&services->team, from, MSG_EVENT, message);
+        host_tell_event(services, &message->event);
+        break;
+    case MSG_DEATHS:
+        events_spread(&services->team, from, MSG_DEATHS, message);
+        host_tell_deaths(services, &message->deaths);
         break;
     default:
         break;

@@ -65,6 +65,11 @@ static bool is_universe(const char *value)
     return is_count(value) || strcasecmp(value, "system") == 0;
 }
 
+static bool is_fault_mode(const char *value)
+{
+    return strcmp(value, "ulfm") == 0 || strcmp(value, "mpi") == 0 || is_flag(value);
+}
+
 static bool is_pattern(const char *value)
 {
     return *value && pattern_is_valid(value);
@@ -74,6 +79,7 @@ static const struct setting_kind dialect = {"prun, mpirun, prterun or hydra", is
 static const struct setting_kind universe = {"a number from 1 to 10000000, or SYSTEM", is_universe};
 static const struct setting_kind pattern = {
     "text with no other % than %r, %h, %p, %g, %j, %s and %%", is_pattern};
+static const struct setting_kind fault_mode = {"ulfm or no", is_fault_mode};
 static const struct setting_kind command = {"words whose quotes are closed", is_command};
 static const struct setting_kind flag = {"yes or no", is_flag};
 static const struct setting_kind count = {"a number from 1 to 10000000", is_count};
@@ -122,6 +128,7 @@ const struct setting settings[] = {
     {"timeout", "TIME", &duration, NULL, "end the job after this time, with status 124"},
     {"grace", "TIME", &duration, "5", "time between SIGTERM and SIGKILL"},
     {"keep_going", NULL, &flag, "no", "let the other ranks go on when one fails"},
+    {"with_ft", "ulfm|no", &fault_mode, "no", "keep going, and tell MPI which ranks have died"},
     {"mpi_hints", "yes|no", &flag, "yes", "spare MPI the search for absent hardware"},
     {"usize", "N", &universe, NULL, "MPI's universe size, in place of the number of slots"},
     {"dialect", "NAME", &dialect, NULL, "take the defaults of prun, mpirun, prterun or hydra"},

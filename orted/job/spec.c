@@ -69,5 +69,6 @@ const struct dss_record job_spec_record = DSS_RECORD(struct job_spec,
     DSS_FIELD(struct job_spec, merges_stderr, DSS_BOOL),
     DSS_FIELD(struct job_spec, timeout, DSS_DOUBLE),
     DSS_FIELD(struct job_spec, grace, DSS_DOUBLE),
-    DSS_FIELD(struct job_spec, keep_going, DSS_BOOL));
+    DSS_FIELD(struct job_spec, keep_going, DSS_BOOL),
+    DSS_FIELD(struct job_spec, tolerates_faults, DSS_BOOL));
 /* clang-format on */

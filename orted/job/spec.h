@@ -78,6 +78,7 @@ struct job_spec {
     double timeout; /* 0: none */
     double grace;
     bool keep_going;
+    bool tolerates_faults; /* ranks are told of those that die */
 };
 
 /* Whether any output is kept in files. */

@@ -132,6 +132,8 @@ static void add_open_mpi(struct strv *env, const struct job *job, const struct n
     /* Even for an unbound rank: it keeps Open MPI 4 from binding itself. */
     env_set(env, "OMPI_MCA_orte_bound_at_launch", "1");
     env_set(env, "OMPI_MCA_mpi_oversubscribe", "%d", node->is_oversubscribed);
+    if (job->plan.spec.tolerates_faults)
+        env_set(env, "OMPI_MCA_mpi_ft_enable", "1");
     env_set(env, "OMPI_UNIVERSE_SIZE", "%u", job->plan.universe_size);
     if (!shows_open_mpi(job))
         return;

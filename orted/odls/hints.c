@@ -145,6 +145,9 @@ void hints_decide(struct job_plan *plan, uint32_t devices)
     plan->has_fabric = has_fabric;
     choose_interface(plan, &choices, has_fabric);
     keep_segments_private(plan, &choices);
+    /* The barrier of Open MPI's han component reports success although a rank has died. */
+    if (plan->spec.tolerates_faults && !is_chosen(&choices, "coll_han_priority"))
+        env_set(&plan->hints, "OMPI_MCA_coll_han_priority", "0");
     plan->yield_is_chosen = is_chosen(&choices, "mpi_yield_when_idle");
     choices_clear(&choices);
 }

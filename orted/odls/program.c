@@ -57,7 +57,9 @@ int program_prepare(struct program *program, const struct job *job, uint32_t loc
     int status = 0;
     if (program->app != &spec->apps[app]) {
         program_clear(program);
-        *program = (struct program){.app = &spec->apps[app], .umask = spec->umask};
+        *program = (struct program){.app = &spec->apps[app],
+                                    .umask = spec->umask,
+                                    .blocks_sigpipe = spec->tolerates_faults};
         environment_for_app(&program->env, job, app, node);
         if (access(program->app->folder, F_OK) == 0) {
             status = find(program, spec, err);
@@ -113,6 +115,7 @@ int program_start(const struct program *program, const int fds[SPAWN_FDS], pid_t
                           .umask = &program->umask,
                           .group = group,
                           .leaves_terminal = group == 0,
+                          .blocks_sigpipe = program->blocks_sigpipe,
                           .death_signal = SIGKILL,
                           .cpus = program->cpus ? (cpu_set_t *)cpus : NULL,
                           .cpus_size = sizeof cpus,

@@ -12,6 +12,7 @@ struct program {
     char *path;
     struct strv env;
     mode_t umask;
+    bool blocks_sigpipe;
     hwloc_const_bitmap_t cpus; /* the next rank's */
     const int *memory_node;
 };

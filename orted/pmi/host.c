@@ -144,6 +144,23 @@ void host_catch_up(void)
         mailbox_deliver(host.mailbox);
 }
 
+static bool is_ready_for(const struct services *services)
+{
+    return host_find_job(services->job->plan.name) && make_ready();
+}
+
+void host_tell_event(const struct services *services, const struct msg_event *event)
+{
+    if (is_ready_for(services))
+        host.server->tell_event(services, event);
+}
+
+void host_tell_deaths(const struct services *services, const struct msg_deaths *deaths)
+{
+    for (size_t i = 0; i < deaths->count && is_ready_for(services); i++)
+        host.server->tell_death(services, deaths->ranks[i]);
+}
+
 void host_look_up_rank(void *arg, uint32_t rank, uint32_t ticket)
 {
     const struct services *services = arg;

@@ -15,6 +15,10 @@ void host_remove_job(struct services *services);
 /* Handles what clients have said by now, so that it precedes the news of their exit. */
 void host_catch_up(void);
 
+/* Tell the job's clients on this node, also those that connect later. */
+void host_tell_event(const struct services *services, const struct msg_event *event);
+void host_tell_deaths(const struct services *services, const struct msg_deaths *deaths);
+
 /* Its argument is the job's services. */
 modex_lookup_fn host_look_up_rank;
 

@@ -7,7 +7,7 @@
 #include "opal/mca/component.h"
 #include "orted/pmi/services.h"
 
-#define PMI_INTERFACE_VERSION 1
+#define PMI_INTERFACE_VERSION 2
 #define SERVER_NAMESPACE "orted"
 
 /* Only `start` waits: the library's thread handles calls and clients in order. */
@@ -18,6 +18,8 @@ struct pmi_component {
     void (*remove_job)(const struct services *services);
     /* Answers through modex_supply. */
     void (*look_up_rank)(const struct services *services, uint32_t rank, uint32_t ticket);
+    void (*tell_event)(const struct services *services, const struct msg_event *event);
+    void (*tell_death)(const struct services *services, uint32_t rank);
 };
 
 /* What it calls in the daemon. The first is for any thread; the second gives NULL for a job that

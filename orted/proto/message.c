@@ -109,6 +109,16 @@ static const struct dss_record modex = DSS_RECORD(struct msg_modex,
     DSS_FIELD(struct msg_modex, rank, DSS_RANK),
     DSS_FIELD(struct msg_modex, status, DSS_STATUS),
     DSS_FIELD(struct msg_modex, data, DSS_BYTES));
+
+static const struct dss_record event = DSS_RECORD(struct msg_event,
+    DSS_FIELD(struct msg_event, job, DSS_JOB_ID),
+    DSS_FIELD(struct msg_event, code, DSS_STATUS),
+    DSS_FIELD(struct msg_event, source, DSS_RANK),
+    DSS_FIELD(struct msg_event, info, DSS_BYTES));
+
+static const struct dss_record deaths = DSS_RECORD(struct msg_deaths,
+    DSS_FIELD(struct msg_deaths, job, DSS_JOB_ID),
+    DSS_ARRAY(struct msg_deaths, ranks, count, DSS_RANK));
 /* clang-format on */
 
 static const struct {
@@ -146,6 +156,8 @@ static const struct {
     [MSG_RELEASE] = {"release", &collective, LINK_CONTROL, false},
     [MSG_MODEX_REQUEST] = {"modex request", &modex, LINK_CONTROL, false},
     [MSG_MODEX_REPLY] = {"modex reply", &modex, LINK_CONTROL, false},
+    [MSG_EVENT] = {"event", &event, LINK_CONTROL, false},
+    [MSG_DEATHS] = {"deaths", &deaths, LINK_CONTROL, false},
 };
 
 enum link_lane message_lane(enum message_type type)

@@ -8,7 +8,7 @@
 #include "opal/net/link.h"
 #include "orted/job/report.h"
 
-#define MESSAGE_PROTOCOL "protocol 2"
+#define MESSAGE_PROTOCOL "protocol 3"
 
 /* What `prun` passes, before its first frame. The last is a pipe that it copies its stdin to,
  * but only on MSG_STDIN_WANTED: a rank on this host reads the real one. */
@@ -48,6 +48,8 @@ enum message_type {
     MSG_RELEASE,
     MSG_MODEX_REQUEST,
     MSG_MODEX_REPLY,
+    MSG_EVENT,
+    MSG_DEATHS,
     MESSAGE_TYPES
 };
 
@@ -180,6 +182,20 @@ struct msg_modex {
     struct dss_bytes data;
 };
 
+/* A PMIx event that a rank raised. */
+struct msg_event {
+    uint32_t job;
+    int32_t code;
+    uint32_t source;
+    struct dss_bytes info; /* as libpmix packs it */
+};
+
+struct msg_deaths {
+    uint32_t job;
+    uint32_t *ranks;
+    size_t count;
+};
+
 union message {
     uint32_t job;
     struct msg_submit submit;
@@ -200,6 +216,8 @@ union message {
     struct msg_stdin input;
     struct msg_collective collective;
     struct msg_modex modex;
+    struct msg_event event;
+    struct msg_deaths deaths;
 };
 
 #define TO_NEIGHBOUR UINT32_MAX

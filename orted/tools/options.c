@@ -7,6 +7,7 @@
 
 #include "opal/util/files.h"
 #include "opal/util/log.h"
+#include "opal/util/text.h"
 #include "orted/job/settings.h"
 #include "orted/tools/borrowed.h"
 #include "orted/tools/dialect.h"
@@ -78,7 +79,9 @@ static void apply_settings(struct job_spec *spec)
     spec->oversubscribe = setting_flag("oversubscribe");
     spec->timeout = setting_seconds("timeout");
     spec->grace = setting_seconds("grace");
-    spec->keep_going = setting_flag("keep_going");
+    if (!text_to_bool(setting_text("with_ft"), &spec->tolerates_faults))
+        spec->tolerates_faults = true; /* it is "ulfm", or its other name "mpi" */
+    spec->keep_going = setting_flag("keep_going") || spec->tolerates_faults;
 }
 
 bool options_parse(int argc, char **argv, struct job_spec *spec, struct error *err)

@@ -153,7 +153,7 @@ const struct option spellings[] = {
     SETS("disable-recovery enable-auto-cleanup", "keep_going", "no"),
     CALL("runtime-options", directives_of_runtime),
     ALREADY("report-child-jobs-separately"),
-    REFUSED("with-ft continuous max-restarts", "--keep-going lets the other ranks go on, but does not tell MPI"),
+    REFUSED("continuous max-restarts", "no rank is restarted; --keep-going or --with-ft ulfm lets the others go on"),
     REFUSED("print-all-exitcodes", "the first failure is reported; with --keep-going the others run to their end"),
     REFUSED("forward-signals", "INT, TERM, HUP, QUIT, USR1, USR2, ALRM, XCPU and TSTP are always passed on"),
     REFUSED("debug debugger tv stop-on-exec stop-in-init stop-in-app get-stack-traces report-state-on-timeout",

@@ -61,14 +61,14 @@ def remote(request):
 def build_mpi(tmp_path_factory):
     folder = tmp_path_factory.mktemp("mpi")
 
-    def build(name):
+    def build(name, client="mpi_client"):
         compiler, source = COMPILERS[name]
         if not shutil.which(compiler):
             pytest.skip(f"{name} needs {source}")
-        program = folder / name
+        program = folder / f"{name}-{client}"
         rpath = [f"-Wl,-rpath,{CONDA / name}/lib"] if isinstance(compiler, Path) else []
         if not program.exists():
-            subprocess.run([compiler, SOURCE / "test/clients/mpi_client.c", "-o", program, *rpath],
+            subprocess.run([compiler, SOURCE / f"test/clients/{client}.c", "-o", program, *rpath],
                            env={**os.environ, "OMPI_CC": "gcc", "MPICH_CC": "gcc"}, check=True)
         return str(program)
 
@@ -80,10 +80,18 @@ def mpi(request, build_mpi):
     return build_mpi(request.param)
 
 
+def build_pmix(folder, client):
+    flags = subprocess.check_output(["pkg-config", "--cflags", "--libs", "pmix"], text=True).split()
+    subprocess.run(["gcc", "-D_GNU_SOURCE", SOURCE / f"test/clients/{client}.c", "-o",
+                    folder / client, *flags], check=True)
+    return str(folder / client)
+
+
 @pytest.fixture(scope="session")
 def pmix(tmp_path_factory):
-    program = tmp_path_factory.mktemp("pmix") / "pmix_client"
-    flags = subprocess.check_output(["pkg-config", "--cflags", "--libs", "pmix"], text=True).split()
-    subprocess.run(["gcc", "-D_GNU_SOURCE", SOURCE / "test/clients/pmix_client.c", "-o", program,
-                    *flags], check=True)
-    return str(program)
+    return build_pmix(tmp_path_factory.mktemp("pmix"), "pmix_client")
+
+
+@pytest.fixture(scope="session")
+def pmix_services(tmp_path_factory):
+    return build_pmix(tmp_path_factory.mktemp("pmix"), "pmix_services")

@@ -73,8 +73,8 @@ def test_an_unknown_option_suggests_the_nearest(prun, typed, meant):
 
 
 @pytest.mark.parametrize("line, words", [
-    ("--with-ft ulfm", "--with-ft is not supported; --keep-going"),
-    ("--with-ft=ulfm", "--with-ft is not supported"),
+    ("--max-restarts 2", "--max-restarts is not supported; no rank is restarted"),
+    ("--max-restarts=2", "--max-restarts is not supported"),
     ("--dvm-uri file:x", "--dvm-uri is not supported; there is no persistent DVM"),
     ("-pmi-port", "-pmi-port is not supported"),
     ("--ntasks=2", "--ntasks is not supported; use -n"),

@@ -20,7 +20,7 @@ static struct rank_report report = {1, 2, RANK_EXITED, WIREUP_JOINED, 3, -5, 6.5
               .tag_output = true, .timestamp_output = true, .output_folder = three, \
               .tag_pattern = one, .stdout_pattern = two, .stderr_pattern = three, \
               .hides_stdout = true, .hides_stderr = true, .merges_stderr = true, \
-              .timeout = 1.5, .grace = 2.5, .keep_going = true}
+              .timeout = 1.5, .grace = 2.5, .keep_going = true, .tolerates_faults = true}
 #define SIGNAL {.signal = {1, 15, true, true}}
 #define STATUS {.status = {1, -2, one}}
 #define CONTACT {.contact = {1, {words, 2}}}
@@ -63,6 +63,8 @@ static const union message samples[MESSAGE_TYPES] = {
     [MSG_RELEASE] = COLLECTIVE,
     [MSG_MODEX_REQUEST] = MODEX,
     [MSG_MODEX_REPLY] = MODEX,
+    [MSG_EVENT] = {.event = {1, -2, 3, DATA}},
+    [MSG_DEATHS] = {.deaths = {1, ids, 3}},
 };
 /* clang-format on */
 

@@ -33,4 +33,6 @@ const struct pmi_component pmi_pmix_component = {
     .add_job = namespace_register,
     .remove_job = namespace_deregister,
     .look_up_rank = upcalls_fetch_local_data,
+    .tell_event = events_deliver,
+    .tell_death = events_deliver_death,
 };

@@ -13,4 +13,27 @@ void upcalls_fetch_local_data(const struct services *services, uint32_t rank, ui
 bool namespace_register(const struct services *services, struct error *err);
 void namespace_deregister(const struct services *services);
 
+pmix_status_t events_on_notify(pmix_status_t code, const pmix_proc_t *source,
+                               pmix_data_range_t range, pmix_info_t *info, size_t count,
+                               pmix_op_cbfunc_t done, void *arg);
+void events_deliver(const struct services *services, const struct msg_event *event);
+void events_deliver_death(const struct services *services, uint32_t rank);
+
+/* NULL, `fallback` and 0 stand for a key that is missing. */
+const pmix_value_t *info_find(const pmix_info_t *info, size_t count, const char *key);
+int info_number(const pmix_info_t *info, size_t count, const char *key, int fallback);
+double info_timeout(const pmix_info_t *info, size_t count);
+
+/* Lists the ranks of one job in ascending order; or none, for the whole job. */
+pmix_status_t procs_to_ranks(const pmix_proc_t *procs, size_t count, struct msg_collective *part);
+
+/* The caller owns what each gives. */
+bool value_pack(const pmix_value_t *value, struct dss_bytes *bytes);
+bool value_unpack(const struct dss_bytes *bytes, pmix_value_t *value);
+
+/* Without a callback, a call of the library would block. */
+static inline void ignore_result(pmix_status_t status, void *arg)
+{
+}
+
 #endif

@@ -157,10 +157,6 @@ static bool describe_job(void *list, const struct services *services, struct err
     return ok;
 }
 
-static void on_done(pmix_status_t status, void *arg)
-{
-}
-
 static void on_registered(pmix_status_t status, void *arg)
 {
     PMIx_Data_array_destruct(arg);
@@ -182,7 +178,7 @@ bool namespace_register(const struct services *services, struct error *err)
                                 on_registered, info);
     for (uint32_t i = 0; i < job->local_count; i++) {
         client.rank = job->local[i];
-        PMIx_server_register_client(&client, geteuid(), getegid(), NULL, on_done, NULL);
+        PMIx_server_register_client(&client, geteuid(), getegid(), NULL, ignore_result, NULL);
     }
     return ok;
 }
@@ -191,5 +187,5 @@ void namespace_deregister(const struct services *services)
 {
     pmix_proc_t job;
     PMIX_LOAD_PROCID(&job, services->job->plan.name, 0);
-    PMIx_server_deregister_nspace(job.nspace, on_done, NULL);
+    PMIx_server_deregister_nspace(job.nspace, ignore_result, NULL);
 }

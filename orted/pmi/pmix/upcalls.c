@@ -3,7 +3,6 @@
  * function here, so no request is left waiting. */
 #include <stdlib.h>
 
-#include "opal/util/idset.h"
 #include "orted/pmi/gate.h"
 #include "orted/pmi/pmix/library.h"
 
@@ -52,22 +51,6 @@ static pmix_status_t post(struct call call)
 {
     host_post(on_loop, xmemdup(&call, sizeof call));
     return PMIX_SUCCESS;
-}
-
-static const pmix_value_t *find_value(const pmix_info_t *info, size_t count, const char *key)
-{
-    for (size_t i = 0; i < count; i++)
-        if (strcmp(info[i].key, key) == 0)
-            return &info[i].value;
-    return NULL;
-}
-
-static double timeout_of(const pmix_info_t *info, size_t count)
-{
-    const pmix_value_t *value = find_value(info, count, PMIX_TIMEOUT);
-    bool is_number = value && (value->type == PMIX_INT || value->type == PMIX_INT32 ||
-                               value->type == PMIX_UINT32 || value->type == PMIX_UINT);
-    return is_number ? value->data.int32 : 0;
 }
 
 static void serve_wireup(struct call *call, struct services *services)
@@ -128,44 +111,21 @@ static void serve_fence(struct call *call, struct services *services)
         collectives_join(services->collectives, part, call->timeout, on_fence_done, call);
 }
 
-/* Lists them in ascending order; or none, for the whole job. */
-static pmix_status_t list_ranks(const pmix_proc_t *procs, size_t count, struct msg_collective *part)
-{
-    bool is_whole_job = false;
-    for (size_t i = 0; i < count; i++) {
-        if (strcmp(procs[i].nspace, procs[0].nspace) != 0)
-            return PMIX_ERR_NOT_SUPPORTED;
-        if (procs[i].rank == PMIX_RANK_WILDCARD)
-            is_whole_job = true;
-        else if (procs[i].rank >= JOB_MAX_RANKS)
-            return PMIX_ERR_BAD_PARAM;
-    }
-    struct idset ranks = {0};
-    for (size_t i = 0; i < count && !is_whole_job; i++)
-        idset_add(&ranks, procs[i].rank);
-    part->ranks = xcalloc(ranks.count, sizeof *part->ranks);
-    IDSET_FOREACH (&ranks, rank) {
-        part->ranks[part->rank_count++] = rank;
-    }
-    idset_clear(&ranks);
-    return PMIX_SUCCESS;
-}
-
 /* The library leaves `data` for us to free. */
 static pmix_status_t on_fence(const pmix_proc_t *procs, size_t count, const pmix_info_t *info,
                               size_t info_count, char *data, size_t size, pmix_modex_cbfunc_t done,
                               void *arg)
 {
-    const pmix_value_t *local = find_value(info, info_count, PMIX_LOCAL_COLLECTIVE_STATUS);
+    const pmix_value_t *local = info_find(info, info_count, PMIX_LOCAL_COLLECTIVE_STATUS);
     struct call call = {.serve = serve_fence,
                         .proc = procs[0],
-                        .timeout = timeout_of(info, info_count),
+                        .timeout = info_timeout(info, info_count),
                         .part = {.kind = COLLECTIVE_FENCE,
                                  .is_partial = local && local->data.status != PMIX_SUCCESS,
                                  .data = {(uint8_t *)data, size}},
                         .on_data = done,
                         .library_arg = arg};
-    pmix_status_t status = list_ranks(procs, count, &call.part);
+    pmix_status_t status = procs_to_ranks(procs, count, &call.part);
     if (status == PMIX_SUCCESS)
         return post(call);
     free(data);
@@ -194,7 +154,7 @@ static pmix_status_t on_direct_modex(const pmix_proc_t *proc, const pmix_info_t 
 {
     return post((struct call){.serve = serve_direct_modex,
                               .proc = *proc,
-                              .timeout = timeout_of(info, count),
+                              .timeout = info_timeout(info, count),
                               .on_data = done,
                               .library_arg = arg});
 }
@@ -239,8 +199,8 @@ static void on_log(const pmix_proc_t *proc, const pmix_info_t *data, size_t coun
                    const pmix_info_t *directives, size_t directive_count, pmix_op_cbfunc_t done,
                    void *arg)
 {
-    const pmix_value_t *error = find_value(data, count, PMIX_LOG_STDERR);
-    const pmix_value_t *value = error ? error : find_value(data, count, PMIX_LOG_STDOUT);
+    const pmix_value_t *error = info_find(data, count, PMIX_LOG_STDERR);
+    const pmix_value_t *value = error ? error : info_find(data, count, PMIX_LOG_STDOUT);
     post((struct call){.serve = serve_log,
                        .proc = *proc,
                        .number = error ? STREAM_STDERR : STREAM_STDOUT,
@@ -257,4 +217,5 @@ pmix_server_module_t upcalls = {
     .fence_nb = on_fence,
     .direct_modex = on_direct_modex,
     .log = on_log,
+    .notify_event = events_on_notify,
 };

@@ -1,0 +1,73 @@
+/* PMIx events between libpmix and the other nodes of a job. */
+#include <stdlib.h>
+
+#include "orted/coll/events.h"
+#include "orted/pmi/pmix/library.h"
+
+struct raised {
+    pmix_proc_t source;
+    struct msg_event event;
+};
+
+static void spread(void *arg)
+{
+    struct raised *raised = arg;
+    const struct services *services = host_find_job(raised->source.nspace);
+    if (services) {
+        raised->event.job = services->job->plan.id;
+        events_spread(&services->team, services->team.tree->self, MSG_EVENT, &raised->event);
+    }
+    message_free(MSG_EVENT, &raised->event);
+    free(raised);
+}
+
+/* The library has told this node's clients already. */
+pmix_status_t events_on_notify(pmix_status_t code, const pmix_proc_t *source,
+                               pmix_data_range_t range, pmix_info_t *info, size_t count,
+                               pmix_op_cbfunc_t done, void *arg)
+{
+    if (range == PMIX_RANGE_RM || range == PMIX_RANGE_LOCAL || range == PMIX_RANGE_PROC_LOCAL)
+        return PMIX_OPERATION_SUCCEEDED;
+    pmix_data_array_t array = {PMIX_INFO, count, info};
+    struct raised raised = {*source, {.code = code, .source = source->rank}};
+    if (!value_pack(&(pmix_value_t){PMIX_DATA_ARRAY, {.darray = &array}}, &raised.event.info))
+        return PMIX_ERR_PACK_FAILURE;
+    host_post(spread, xmemdup(&raised, sizeof raised));
+    return PMIX_OPERATION_SUCCEEDED;
+}
+
+/* Without a custom range the library would tell the clients of all jobs. It must be an array,
+ * because Open MPI takes any single process in an event for a dead one. */
+static void notify(const struct job *job, pmix_status_t code, uint32_t rank,
+                   const pmix_info_t *given, size_t count)
+{
+    pmix_proc_t source, everyone;
+    PMIX_LOAD_PROCID(&source, job->plan.name, rank);
+    PMIX_LOAD_PROCID(&everyone, job->plan.name, PMIX_RANK_WILDCARD);
+    pmix_data_array_t targets = {PMIX_PROC, 1, &everyone};
+    pmix_info_t *info = xcalloc(count + 1, sizeof *info);
+    for (size_t i = 0; i < count; i++)
+        info[i] = given[i];
+    if (!info_find(given, count, PMIX_EVENT_CUSTOM_RANGE))
+        info[count++] = (pmix_info_t){.key = PMIX_EVENT_CUSTOM_RANGE,
+                                      .value = {PMIX_DATA_ARRAY, {.darray = &targets}}};
+    PMIx_Notify_event(code, &source, PMIX_RANGE_CUSTOM, info, count, ignore_result, NULL);
+    free(info);
+}
+
+void events_deliver(const struct services *services, const struct msg_event *event)
+{
+    pmix_value_t value = {0};
+    if (value_unpack(&event->info, &value) && value.type == PMIX_DATA_ARRAY)
+        notify(services->job, event->code, event->source, value.data.darray->array,
+               value.data.darray->size);
+    PMIx_Value_destruct(&value);
+}
+
+void events_deliver_death(const struct services *services, uint32_t rank)
+{
+    pmix_proc_t dead;
+    PMIX_LOAD_PROCID(&dead, services->job->plan.name, rank);
+    pmix_info_t info = {.key = PMIX_EVENT_AFFECTED_PROC, .value = {PMIX_PROC, {.proc = &dead}}};
+    notify(services->job, PMIX_ERR_PROC_TERM_WO_SYNC, rank, &info, 1);
+}
