@@ -172,6 +172,7 @@ void daemon_clear(struct daemon *daemon)
 {
     children_destroy(daemon->children);
     survey_destroy(daemon->survey);
+    directory_clear(&daemon->directory);
     tree_destroy(daemon->tree);
     idset_clear(&daemon->lost_children);
     message_free(MSG_WELCOME, &daemon->roster);

@@ -2,6 +2,7 @@
 #ifndef ORTED_DVM_DAEMON_H
 #define ORTED_DVM_DAEMON_H
 
+#include "orted/coll/directory.h"
 #include "orted/dvm/frameworks.h"
 #include "orted/rml/tree.h"
 
@@ -14,6 +15,7 @@ struct daemon {
 
     struct tree *tree;
     struct survey *survey;
+    struct directory directory; /* empty but at the root */
     struct children *children;
     struct idset lost_children;
     struct node_job *jobs;

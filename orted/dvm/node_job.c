@@ -50,6 +50,7 @@ static void pass_reports_up(void *arg)
     message_free(MSG_REPORTS, &batch);
     collectives_on_ranks_ended(node_job->services.collectives);
     modex_on_ranks_ended(node_job->services.modex);
+    names_on_ranks_ended(node_job->services.names);
 }
 
 static void add_report(void *arg, const struct rank_report *report)
@@ -122,6 +123,7 @@ static void start_services(struct node_job *node_job)
     services->outflow = outflow_create(team, node_job->ends.outlet);
     services->collectives = collectives_create(team, &node_job->ended);
     services->modex = modex_create(team, &node_job->ended, host_look_up_rank, services);
+    services->names = names_create(team, &node_job->ended, &node_job->daemon->directory);
     services->ranks = ranks_create(job, &services->node, &hooks, node_job);
     node_job->inflow = inflow_create(team, node_job->ends.stdin_fd, node_job->ends.stdin_copy_fd);
     node_job->pmi1 = pmi1_create(services);
@@ -156,6 +158,7 @@ void node_job_destroy(struct node_job *node_job)
     LL_DELETE(node_job->daemon->jobs, node_job);
     ranks_destroy(services->ranks);
     modex_destroy(services->modex);
+    names_destroy(services->names);
     collectives_destroy(services->collectives);
     host_remove_job(services);
     pmi1_destroy(node_job->pmi1);
@@ -223,6 +226,12 @@ static void dispatch(struct node_job *node_job, const struct envelope *envelope,
         break;
     case MSG_MODEX_REPLY:
         modex_on_reply(services->modex, &message->modex);
+        break;
+    case MSG_NAME_REQUEST:
+        names_on_request(services->names, &message->names);
+        break;
+    case MSG_NAME_REPLY:
+        names_on_reply(services->names, &message->names);
         break;
     case MSG_EVENT:
         events_spread(&services->team, from, MSG_EVENT, message);

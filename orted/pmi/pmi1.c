@@ -204,24 +204,88 @@ static void on_abort(struct client *client, const struct pmi1_request *request)
     ranks_note_abort(client->server->services->ranks, rank_of(client), code, NULL);
 }
 
+static const char *outcome_of(const struct msg_names *answer)
+{
+    if (answer->status == NAME_OK)
+        return "rc=0";
+    return answer->status == NAME_TAKEN ? "rc=1 msg=name_is_taken" : "rc=1 msg=no_such_name";
+}
+
+static void on_published(void *arg, const struct msg_names *answer)
+{
+    reply(arg, "cmd=publish_result %s", outcome_of(answer));
+}
+
+static void on_unpublished(void *arg, const struct msg_names *answer)
+{
+    reply(arg, "cmd=unpublish_result %s", outcome_of(answer));
+}
+
+/* A PMIx client can publish what this protocol cannot carry. */
+static bool is_port(const char *text)
+{
+    return text && *text && strlen(text) <= MAX_VALUE && !strpbrk(text, " \n");
+}
+
+static void on_name_found(void *arg, const struct msg_names *answer)
+{
+    if (answer->count == 0)
+        reply(arg, "cmd=lookup_result %s", outcome_of(answer));
+    else if (is_port(answer->names[0].text))
+        reply(arg, "cmd=lookup_result rc=0 port=%s", answer->names[0].text);
+    else
+        reply(arg, "cmd=lookup_result rc=1 msg=not_a_port");
+}
+
+static void ask_names(struct client *client, const struct pmi1_request *request,
+                      enum name_action action, names_fn *fn)
+{
+    struct name name = {.key = (char *)pmi1_request_get(request, "service"),
+                        .text = (char *)pmi1_request_get(request, "port")};
+    struct msg_names question = {.rank = rank_of(client),
+                                 .action = (uint8_t)action,
+                                 .range = NAME_FOR_ALL,
+                                 .persistence = NAME_WITH_JOB,
+                                 .names = &name,
+                                 .count = 1};
+    names_ask(client->server->services->names, question, fn, client);
+}
+
+static void on_publish_name(struct client *client, const struct pmi1_request *request)
+{
+    if (*pmi1_request_get(request, "service") && is_port(pmi1_request_get(request, "port")))
+        ask_names(client, request, NAME_PUBLISH, on_published);
+    else
+        reply(client, "cmd=publish_result rc=1 msg=bad_service_or_port");
+}
+
+static void on_unpublish_name(struct client *client, const struct pmi1_request *request)
+{
+    ask_names(client, request, NAME_UNPUBLISH, on_unpublished);
+}
+
+static void on_lookup_name(struct client *client, const struct pmi1_request *request)
+{
+    ask_names(client, request, NAME_LOOK_UP, on_name_found);
+}
+
 static const struct {
     const char *name;
     void (*handle)(struct client *client, const struct pmi1_request *request);
-    const char *unsupported_reply;
 } commands[] = {
-    {"get", on_get, NULL},
-    {"put", on_put, NULL},
-    {"barrier_in", on_barrier_in, NULL},
-    {"init", on_init, NULL},
-    {"get_maxes", on_get_maxes, NULL},
-    {"get_appnum", on_get_appnum, NULL},
-    {"get_universe_size", on_get_universe_size, NULL},
-    {"get_my_kvsname", on_get_my_kvsname, NULL},
-    {"finalize", on_finalize, NULL},
-    {"abort", on_abort, NULL},
-    {"publish_name", NULL, "publish_result"},
-    {"unpublish_name", NULL, "unpublish_result"},
-    {"lookup_name", NULL, "lookup_result"},
+    {"get", on_get},
+    {"put", on_put},
+    {"barrier_in", on_barrier_in},
+    {"init", on_init},
+    {"get_maxes", on_get_maxes},
+    {"get_appnum", on_get_appnum},
+    {"get_universe_size", on_get_universe_size},
+    {"get_my_kvsname", on_get_my_kvsname},
+    {"finalize", on_finalize},
+    {"abort", on_abort},
+    {"publish_name", on_publish_name},
+    {"unpublish_name", on_unpublish_name},
+    {"lookup_name", on_lookup_name},
 };
 
 /* A spawn is one block of lines for each program, and gets one reply after the last. */
@@ -248,10 +312,7 @@ static void handle_line(struct client *client, char *line)
     for (size_t i = 0; i < ARRAY_LEN(commands); i++) {
         if (strcmp(commands[i].name, name) != 0)
             continue;
-        if (commands[i].handle)
-            commands[i].handle(client, &request);
-        else
-            reply(client, "cmd=%s rc=-1 msg=not_supported", commands[i].unsupported_reply);
+        commands[i].handle(client, &request);
         return;
     }
     struct error why;

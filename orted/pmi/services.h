@@ -4,6 +4,7 @@
 
 #include "orted/coll/collectives.h"
 #include "orted/coll/modex.h"
+#include "orted/coll/names.h"
 #include "orted/iof/outflow.h"
 #include "orted/odls/ranks.h"
 
@@ -15,6 +16,7 @@ struct services {
     struct outflow *outflow;
     struct collectives *collectives;
     struct modex *modex;
+    struct names *names;
 };
 
 #endif

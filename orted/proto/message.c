@@ -158,6 +158,8 @@ static const struct {
     [MSG_MODEX_REPLY] = {"modex reply", &modex, LINK_CONTROL, false},
     [MSG_EVENT] = {"event", &event, LINK_CONTROL, false},
     [MSG_DEATHS] = {"deaths", &deaths, LINK_CONTROL, false},
+    [MSG_NAME_REQUEST] = {"name request", &msg_names_record, LINK_CONTROL, false},
+    [MSG_NAME_REPLY] = {"name reply", &msg_names_record, LINK_CONTROL, false},
 };
 
 enum link_lane message_lane(enum message_type type)

@@ -7,8 +7,9 @@
 
 #include "opal/net/link.h"
 #include "orted/job/report.h"
+#include "orted/proto/names.h"
 
-#define MESSAGE_PROTOCOL "protocol 3"
+#define MESSAGE_PROTOCOL "protocol 4"
 
 /* What `prun` passes, before its first frame. The last is a pipe that it copies its stdin to,
  * but only on MSG_STDIN_WANTED: a rank on this host reads the real one. */
@@ -50,6 +51,8 @@ enum message_type {
     MSG_MODEX_REPLY,
     MSG_EVENT,
     MSG_DEATHS,
+    MSG_NAME_REQUEST,
+    MSG_NAME_REPLY,
     MESSAGE_TYPES
 };
 
@@ -218,6 +221,7 @@ union message {
     struct msg_modex modex;
     struct msg_event event;
     struct msg_deaths deaths;
+    struct msg_names names;
 };
 
 #define TO_NEIGHBOUR UINT32_MAX

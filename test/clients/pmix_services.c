@@ -108,6 +108,124 @@ static void death(void)
     await_event(1, 1);
 }
 
+static pmix_status_t publish(const char *key, int number, pmix_data_range_t range,
+                             pmix_persistence_t persistence)
+{
+    pmix_info_t info[] = {info_of(key, &number, PMIX_INT),
+                          info_of(PMIX_RANGE, &range, PMIX_DATA_RANGE),
+                          info_of(PMIX_PERSISTENCE, &persistence, PMIX_PERSIST)};
+    return PMIx_Publish(info, 3);
+}
+
+static void offer(const char *key, int number, pmix_persistence_t persistence)
+{
+    EXPECT(publish(key, number, PMIX_RANGE_SESSION, persistence) == PMIX_SUCCESS);
+}
+
+static pmix_status_t look_up_all(pmix_pdata_t *data, size_t count, int seconds)
+{
+    pmix_info_t info[] = {info_of(PMIX_WAIT, &(int){0}, PMIX_INT),
+                          info_of(PMIX_TIMEOUT, &seconds, PMIX_INT)};
+    return PMIx_Lookup(data, count, info, seconds ? 2 : 0);
+}
+
+/* Gives the number, or the error. With 0 seconds it does not wait. */
+static int look_up(const char *key, int seconds)
+{
+    pmix_pdata_t data = {0};
+    snprintf(data.key, sizeof data.key, "%s", key);
+    pmix_status_t status = look_up_all(&data, 1, seconds);
+    return status == PMIX_SUCCESS ? data.value.data.integer : status;
+}
+
+static void wait_for_names(void)
+{
+    pmix_pdata_t data[] = {{.key = "number"}, {.key = "bytes"}};
+    pmix_info_t bytes = info_of("bytes", &(pmix_byte_object_t){"a\0b", 3}, PMIX_BYTE_OBJECT);
+    if (self.rank == 1) {
+        offer("number", 5, PMIX_PERSIST_APP);
+        usleep(100000);
+        EXPECT(PMIx_Publish(&bytes, 1) == PMIX_SUCCESS);
+    }
+    EXPECT(look_up_all(data, 2, 20) == PMIX_SUCCESS);
+    EXPECT(data[0].value.data.integer == 5 && data[0].proc.rank == 1);
+    EXPECT(strcmp(data[0].proc.nspace, self.nspace) == 0);
+    EXPECT(data[1].value.data.bo.size == 3 && memcmp(data[1].value.data.bo.bytes, "a\0b", 3) == 0);
+}
+
+static void wait_in_vain(void)
+{
+    EXPECT(look_up("none", 0) == PMIX_ERR_NOT_FOUND);
+    EXPECT(look_up("none", 1) == PMIX_ERR_TIMEOUT);
+}
+
+static void read_once(void)
+{
+    offer("ticket", 1, PMIX_PERSIST_FIRST_READ);
+    EXPECT(look_up("ticket", 20) == 1);
+    meet();
+    EXPECT(look_up("ticket", 0) == PMIX_ERR_NOT_FOUND);
+}
+
+static void own_names(void)
+{
+    if (self.rank == 0)
+        offer("first", 1, PMIX_PERSIST_INDEF);
+    if (self.rank == 1)
+        offer("second", 2, PMIX_PERSIST_INDEF);
+    meet();
+    EXPECT(publish("first", 3, PMIX_RANGE_SESSION, PMIX_PERSIST_APP) == PMIX_ERR_DUPLICATE_KEY);
+    if (self.rank == 1)
+        EXPECT(PMIx_Unpublish(NULL, NULL, 0) == PMIX_SUCCESS);
+    meet();
+    EXPECT(look_up("first", 0) == 1 && look_up("second", 0) == PMIX_ERR_NOT_FOUND);
+}
+
+static void name_ends_with_rank(void)
+{
+    if (self.rank == 1) {
+        offer("brief", 1, PMIX_PERSIST_PROC);
+        offer("lasting", 2, PMIX_PERSIST_APP);
+    }
+    meet();
+    while (self.rank != 1 && look_up("brief", 0) == 1)
+        usleep(1000);
+    EXPECT(look_up("lasting", 0) == 2);
+}
+
+static void on_found(pmix_status_t status, pmix_pdata_t *data, size_t count, void *arg)
+{
+}
+
+static void leave_while_waiting(void)
+{
+    pmix_info_t info = info_of(PMIX_WAIT, &(bool){true}, PMIX_BOOL);
+    EXPECT(PMIx_Lookup_nb((char *[]){"none", NULL}, &info, 1, on_found, NULL) == PMIX_SUCCESS);
+    meet();
+}
+
+/* Ranks 0 and 1 share a node. */
+static void ranges(void)
+{
+    if (self.rank == 0) {
+        EXPECT(publish("key", 2, PMIX_RANGE_GLOBAL, PMIX_PERSIST_APP) == PMIX_SUCCESS);
+        EXPECT(publish("key", 1, PMIX_RANGE_LOCAL, PMIX_PERSIST_APP) == PMIX_SUCCESS);
+        EXPECT(publish("key", 0, PMIX_RANGE_PROC_LOCAL, PMIX_PERSIST_APP) == PMIX_SUCCESS);
+    }
+    meet();
+    EXPECT(look_up("key", 0) == (int)self.rank);
+}
+
+static void answer_pmi1(void)
+{
+    pmix_pdata_t data = {.key = "question"};
+    pmix_info_t info[] = {info_of("answer", "because", PMIX_STRING),
+                          info_of("words", "two words", PMIX_STRING),
+                          info_of("number", &(int){1}, PMIX_INT)};
+    EXPECT(look_up_all(&data, 1, 20) == PMIX_SUCCESS && strcmp(data.value.data.string, "why") == 0);
+    EXPECT(PMIx_Publish(info, 3) == PMIX_SUCCESS);
+}
+
 static const struct {
     const char *name;
     void (*play)(void);
@@ -115,6 +233,14 @@ static const struct {
     {"event-for-all", event_for_all},
     {"event-for-one", event_for_one},
     {"death", death},
+    {"wait-for-names", wait_for_names},
+    {"wait-in-vain", wait_in_vain},
+    {"read-once", read_once},
+    {"own-names", own_names},
+    {"name-ends-with-rank", name_ends_with_rank},
+    {"leave-while-waiting", leave_while_waiting},
+    {"ranges", ranges},
+    {"answer-pmi1", answer_pmi1},
 };
 
 int main(int argc, char **argv)

@@ -111,7 +111,7 @@ def test_pmi1_answers_at_once_what_it_does_not_have(prun):
     assert prun.ok(*SIMULATED, "-H", "a:2,b:2,c", *sh(script)).decode().splitlines() == [
         "cmd=get_result rc=0 value=(vector,(0,2,2),(2,1,1))",
         "cmd=get_result rc=-1 msg=no_such_key", "cmd=get_result rc=-1 msg=no_such_key",
-        "cmd=lookup_result rc=-1 msg=not_supported"]
+        "cmd=lookup_result rc=1 msg=no_such_name"]
 
 
 def test_pmi1_barrier_does_not_wait_for_a_rank_that_has_left(prun, layout):

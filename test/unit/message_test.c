@@ -11,6 +11,7 @@ static struct app app = {{words, 3}, {words + 1, 2}, one, 4, .inherited = {words
 static struct map_block block = {1, 2, 3, 4};
 static struct host host = {.name = one, .user = two, .port = 2222};
 static struct node_kind kind = {UINT64_MAX - 1, one, ids, 3};
+static struct name name = {one, two, {bytes, sizeof bytes}, three, 4};
 static struct rank_report report = {1, 2, RANK_EXITED, WIREUP_JOINED, 3, -5, 6.5, one};
 
 /* clang-format off */
@@ -26,6 +27,7 @@ static struct rank_report report = {1, 2, RANK_EXITED, WIREUP_JOINED, 3, -5, 6.5
 #define CONTACT {.contact = {1, {words, 2}}}
 #define CREDIT {.credit = {1, 2, CREDIT_CLOSED}}
 #define COLLECTIVE {.collective = {1, 2, ids, 3, true, DATA}}
+#define NAMES {.names = {1, 2, 3, 4, 5, 6, 7, 8, 9.5, &name, 1}}
 #define MODEX {.modex = {1, 2, 3, -4, DATA}}
 
 static const union message samples[MESSAGE_TYPES] = {
@@ -65,14 +67,16 @@ static const union message samples[MESSAGE_TYPES] = {
     [MSG_MODEX_REPLY] = MODEX,
     [MSG_EVENT] = {.event = {1, -2, 3, DATA}},
     [MSG_DEATHS] = {.deaths = {1, ids, 3}},
+    [MSG_NAME_REQUEST] = NAMES,
+    [MSG_NAME_REPLY] = NAMES,
 };
 /* clang-format on */
 
 /* Each word of a decoded message equals the sample's, or is a pointer in both. */
 static void assert_no_field_is_lost(const void *decoded, const void *sample, size_t size)
 {
-    const void *const pointees[] = {one,   two,  three,  words, words + 1, ids,
-                                    bytes, &app, &block, &host, &kind,     &report};
+    const void *const pointees[] = {one,  two,    three, words, words + 1, ids,  bytes,
+                                    &app, &block, &host, &kind, &report,   &name};
     for (size_t at = 0; at < size; at += sizeof(void *)) {
         const void *ours, *theirs;
         bool is_pointer = false;
@@ -82,10 +86,12 @@ static void assert_no_field_is_lost(const void *decoded, const void *sample, siz
             is_pointer |= theirs == pointees[i];
         if (is_pointer ? !ours : ours != theirs)
             fail_msg("the field near byte %zu of %zu did not arrive", at, size);
-        if (theirs == &app || theirs == &kind || theirs == &report || theirs == &block)
+        if (theirs == &app || theirs == &kind || theirs == &report || theirs == &block ||
+            theirs == &name)
             assert_no_field_is_lost(ours, theirs,
                                     theirs == &app      ? sizeof app
                                     : theirs == &kind   ? sizeof kind
+                                    : theirs == &name   ? sizeof name
                                     : theirs == &report ? sizeof report
                                                         : sizeof block);
     }

@@ -27,6 +27,13 @@ static bool start(const char *node_name, const char *folder, struct error *err)
     return is_gated || error_set(err, "%s does not listen through the daemon", PMIx_Get_version());
 }
 
+/* The library has no call for this, but deregistering a client that never was does nothing else. */
+void run_on_library_thread(pmix_op_cbfunc_t fn, void *arg)
+{
+    static const pmix_proc_t nobody = {SERVER_NAMESPACE "-nobody", 0};
+    PMIx_server_deregister_client(&nobody, fn, arg);
+}
+
 const struct pmi_component pmi_pmix_component = {
     .base = {.name = "pmix", .interface_version = PMI_INTERFACE_VERSION},
     .start = start,

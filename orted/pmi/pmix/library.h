@@ -19,6 +19,16 @@ pmix_status_t events_on_notify(pmix_status_t code, const pmix_proc_t *source,
 void events_deliver(const struct services *services, const struct msg_event *event);
 void events_deliver_death(const struct services *services, uint32_t rank);
 
+pmix_status_t publish_on_publish(const pmix_proc_t *proc, const pmix_info_t *info, size_t count,
+                                 pmix_op_cbfunc_t done, void *arg);
+pmix_status_t publish_on_lookup(const pmix_proc_t *proc, char **keys, const pmix_info_t *info,
+                                size_t count, pmix_lookup_cbfunc_t done, void *arg);
+pmix_status_t publish_on_unpublish(const pmix_proc_t *proc, char **keys, const pmix_info_t *info,
+                                   size_t count, pmix_op_cbfunc_t done, void *arg);
+
+/* The callbacks for lookups, queries and job control are safe on no other thread. */
+void run_on_library_thread(pmix_op_cbfunc_t fn, void *arg);
+
 /* NULL, `fallback` and 0 stand for a key that is missing. */
 const pmix_value_t *info_find(const pmix_info_t *info, size_t count, const char *key);
 int info_number(const pmix_info_t *info, size_t count, const char *key, int fallback);

@@ -217,5 +217,8 @@ pmix_server_module_t upcalls = {
     .fence_nb = on_fence,
     .direct_modex = on_direct_modex,
     .log = on_log,
+    .publish = publish_on_publish,
+    .lookup = publish_on_lookup,
+    .unpublish = publish_on_unpublish,
     .notify_event = events_on_notify,
 };
