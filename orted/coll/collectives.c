@@ -7,7 +7,7 @@
 #include "opal/util/bytebuf.h"
 
 struct round {
-    struct msg_collective state; /* owns the ranks; its data stays empty */
+    struct msg_collective state; /* owns the ranks and name; its data stays empty */
     struct bytebuf data;
     struct idset arrived, awaited; /* branches: this daemon, and its children */
     bool was_passed_up;
@@ -42,6 +42,7 @@ static void finish(struct collectives *all, struct round *round, enum collective
     idset_clear(&round->awaited);
     bytebuf_clear(&round->data);
     free(round->state.ranks);
+    free(round->state.name);
     free(round);
 }
 
@@ -88,6 +89,7 @@ static void find_awaited(const struct collectives *all, struct round *round)
 static bool same_key(const struct msg_collective *a, const struct msg_collective *b)
 {
     return a->kind == b->kind && a->rank_count == b->rank_count &&
+           dss_compare(DSS_STRING, &a->name, &b->name) == 0 &&
            (!a->rank_count || memcmp(a->ranks, b->ranks, a->rank_count * sizeof *a->ranks) == 0);
 }
 
@@ -103,6 +105,7 @@ static struct round *round_for(struct collectives *all, uint32_t branch,
     round = xcalloc(1, sizeof *round);
     round->state = *part;
     round->state.ranks = xmemdup(part->ranks, part->rank_count * sizeof *part->ranks);
+    round->state.name = xstrdup(part->name);
     round->state.data = (struct dss_bytes){0};
     idset_add(&round->arrived, branch);
     find_awaited(all, round);

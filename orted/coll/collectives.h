@@ -1,7 +1,7 @@
 /* Gathers data from some or all ranks of a job, and gives the whole to each of their nodes.
  *
  * Contributions merge on their way up the tree, and the result comes down the same branches.
- * Collectives with the same kind and participants complete in the order in which they began,
+ * Collectives with the same kind, name and participants complete in the order in which they began,
  * so a contribution belongs to the oldest round that its sender has not yet joined.
  * No round waits for a branch whose participants have all ended. */
 #ifndef ORTED_COLL_COLLECTIVES_H
@@ -9,7 +9,12 @@
 
 #include "orted/rml/team.h"
 
-enum collective_kind { COLLECTIVE_FENCE, COLLECTIVE_BARRIER };
+enum collective_kind {
+    COLLECTIVE_FENCE,
+    COLLECTIVE_BARRIER,
+    COLLECTIVE_GROUP_BEGIN,
+    COLLECTIVE_GROUP_END
+};
 enum collective_end { COLLECTIVE_WHOLE, COLLECTIVE_PARTIAL, COLLECTIVE_TIMED_OUT, COLLECTIVE_GONE };
 
 /* `data` is all contributions, one after the other, and lasts for the call. */

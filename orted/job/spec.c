@@ -47,7 +47,8 @@ static const struct dss_record app_record = DSS_RECORD(struct app,
     DSS_FIELD(struct app, folder, DSS_STRING),
     DSS_FIELD(struct app, count, DSS_UINT32),
     DSS_NESTED(struct app, wishes, wishes_record),
-    DSS_STRV(struct app, inherited));
+    DSS_STRV(struct app, inherited),
+    DSS_FIELD(struct app, pset, DSS_STRING));
 
 const struct dss_record job_spec_record = DSS_RECORD(struct job_spec,
     DSS_NESTED_ARRAY(struct job_spec, apps, app_count, app_record),

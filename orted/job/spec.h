@@ -52,6 +52,7 @@ struct app {
     uint32_t count;  /* 0 until placement, if the user gave none */
     struct wishes wishes;
     struct strv inherited; /* the only names that it gets from the job's `env`; empty: all */
+    char *pset;            /* the process set that its ranks are in, or NULL */
 };
 
 struct job_spec {

@@ -133,6 +133,12 @@ struct services *host_find_job(const char *name)
     return NULL;
 }
 
+void host_each_job(void (*fn)(void *arg, const struct services *services), void *arg)
+{
+    for (const struct hosted_job *job = host.jobs; job; job = job->next)
+        fn(arg, job->services);
+}
+
 void host_post(mailbox_fn *fn, void *arg)
 {
     mailbox_post(host.mailbox, fn, arg);

@@ -26,5 +26,6 @@ struct pmi_component {
  * has gone. */
 void host_post(mailbox_fn *fn, void *arg);
 struct services *host_find_job(const char *name);
+void host_each_job(void (*fn)(void *arg, const struct services *services), void *arg);
 
 #endif

@@ -101,7 +101,8 @@ static const struct dss_record collective = DSS_RECORD(struct msg_collective,
     DSS_FIELD(struct msg_collective, kind, DSS_BYTE),
     DSS_ARRAY(struct msg_collective, ranks, rank_count, DSS_RANK),
     DSS_FIELD(struct msg_collective, is_partial, DSS_BOOL),
-    DSS_FIELD(struct msg_collective, data, DSS_BYTES));
+    DSS_FIELD(struct msg_collective, data, DSS_BYTES),
+    DSS_FIELD(struct msg_collective, name, DSS_STRING));
 
 static const struct dss_record modex = DSS_RECORD(struct msg_modex,
     DSS_FIELD(struct msg_modex, job, DSS_JOB_ID),

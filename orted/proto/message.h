@@ -9,7 +9,7 @@
 #include "orted/job/report.h"
 #include "orted/proto/names.h"
 
-#define MESSAGE_PROTOCOL "protocol 4"
+#define MESSAGE_PROTOCOL "protocol 5"
 
 /* What `prun` passes, before its first frame. The last is a pipe that it copies its stdin to,
  * but only on MSG_STDIN_WANTED: a rank on this host reads the real one. */
@@ -174,6 +174,7 @@ struct msg_collective {
     size_t rank_count;
     bool is_partial; /* a participant ended without taking part */
     struct dss_bytes data;
+    char *name; /* of a group, or NULL */
 };
 
 /* MSG_MODEX_REQUEST and MSG_MODEX_REPLY */

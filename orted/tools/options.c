@@ -48,6 +48,7 @@ static void make_apps(struct parser *parser)
         strv_add_all(&app->argv, &own->argv);
         app->count = own->count ? own->count : common->count;
         app->folder = xstrdup(own->folder ? own->folder : folder);
+        app->pset = xstrdup(own->pset ? own->pset : common->pset);
         exports_finish(parser, &parser->drafts[i], app);
     }
 }

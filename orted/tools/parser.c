@@ -59,6 +59,7 @@ static void draft_clear(struct draft *draft)
     strv_clear(&draft->app.env);
     strv_clear(&draft->app.inherited);
     free(draft->app.folder);
+    free(draft->app.pset);
     strv_clear(&draft->hosts);
     strv_clear(&draft->wishes);
 }

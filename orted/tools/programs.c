@@ -127,6 +127,7 @@ static void make_draft_common(struct parser *parser)
     strv_add_all(&common->hosts, &own->hosts);
     common->app.count = own->app.count;
     common->app.folder = own->app.folder;
+    common->app.pset = own->app.pset;
     strv_clear(&own->app.env);
     strv_clear(&own->app.inherited);
     strv_clear(&own->hosts);

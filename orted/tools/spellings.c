@@ -28,6 +28,15 @@ static bool set_folder(struct parser *parser, const char *value, struct error *e
     return true;
 }
 
+static bool set_pset(struct parser *parser, const char *value, struct error *err)
+{
+    if (!*value || strchr(value, ','))
+        return error_set(err, "a process set needs a name without a comma");
+    free(parser->draft.app.pset);
+    parser->draft.app.pset = xstrdup(value);
+    return true;
+}
+
 static bool set_app_file(struct parser *parser, const char *value, struct error *err)
 {
     if (parser->app_file)
@@ -64,6 +73,7 @@ const struct option spellings[] = {
     HELP("n np c", "N", set_count, "ranks of this program (default: one for each slot)"),
     HELP("x set-env", "NAME[=VALUE]", export_variable, "set a variable for this program"),
     HELP("wdir wd", "DIR", set_folder, "run this program in that folder"),
+    HELP("pset", "NAME", set_pset, "put this program's ranks in a PMIx process set"),
     HELP("genv", "NAME VALUE", export_to_job, "set a variable for every program"),
     HELP("app configfile", "FILE", set_app_file, "read the programs from a file, one on each line"),
     HELP("mca gmca", "KEY VALUE", parameter_of_open_mpi, "set a parameter of Open MPI, or a setting below"),
@@ -172,7 +182,7 @@ const struct option spellings[] = {
     REFUSED("pmi-port enable-instant-on-support", "every rank is offered PMIx, and PMI-1 on PMI_FD"),
     REFUSED("dvm dvm-uri hnp terminate daemonize system-server report-uri keepalive set-sid singleton",
             "there is no persistent DVM, so give each job its hosts with -H or --hostfile"),
-    REFUSED("ompi-server nameserver pset", "jobs cannot connect, so start the programs as one job, joined by ':'"),
+    REFUSED("ompi-server nameserver", "jobs cannot connect, so start the programs as one job, joined by ':'"),
     REFUSED("report-pid report-events", "the shell gives the pid in $!, and --verbose shows the events"),
 
     /* srun */

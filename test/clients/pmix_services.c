@@ -226,6 +226,57 @@ static void answer_pmi1(void)
     EXPECT(PMIx_Publish(info, 3) == PMIX_SUCCESS);
 }
 
+static pmix_status_t construct(const char *name, uint32_t first, uint32_t second, size_t *id)
+{
+    pmix_proc_t members[] = {proc_of(first), proc_of(second)};
+    pmix_info_t info = info_of(PMIX_GROUP_ASSIGN_CONTEXT_ID, &(bool){true}, PMIX_BOOL);
+    pmix_info_t *results = NULL;
+    size_t count = 0;
+    pmix_status_t status = PMIx_Group_construct(name, members, 2, &info, 1, &results, &count);
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(results[i].key, PMIX_GROUP_CONTEXT_ID) == 0)
+            *id = results[i].value.data.size;
+    return status;
+}
+
+/* Of four ranks, the even and the odd form a group each, and compare the ids that they got. */
+static void groups(void)
+{
+    const char *name = self.rank % 2 ? "odd" : "even";
+    pmix_pdata_t ids[] = {{.key = "0"}, {.key = "1"}, {.key = "2"}, {.key = "3"}};
+    size_t id = 0;
+    EXPECT(construct(name, self.rank % 2, self.rank % 2 + 2, &id) == PMIX_SUCCESS && id != 0);
+    pmix_info_t ours = info_of(ids[self.rank].key, &id, PMIX_SIZE);
+    EXPECT(PMIx_Publish(&ours, 1) == PMIX_SUCCESS && look_up_all(ids, 4, 20) == PMIX_SUCCESS);
+    EXPECT(ids[self.rank ^ 2].value.data.size == id && ids[self.rank ^ 1].value.data.size != id);
+    EXPECT(PMIx_Group_destruct(name, NULL, 0) == PMIX_SUCCESS);
+}
+
+static void group_without_the_last(void)
+{
+    if (self.rank == 0)
+        EXPECT(construct("pair", 0, last, &(size_t){0}) != PMIX_SUCCESS);
+}
+
+static pmix_status_t query(char *key, pmix_info_t **answers)
+{
+    pmix_query_t question = {.keys = (char *[]){key, NULL}};
+    return PMIx_Query_info(&question, 1, answers, &(size_t){0});
+}
+
+static void queries(void)
+{
+    pmix_info_t *answers;
+    pmix_value_t *set;
+    pmix_proc_t other = proc_of(last - self.rank);
+    EXPECT(query(PMIX_QUERY_NUM_PSETS, &answers) == PMIX_SUCCESS && answers->value.data.size == 2);
+    EXPECT(query(PMIX_QUERY_PSET_NAMES, &answers) == PMIX_SUCCESS);
+    EXPECT(strcmp(answers->value.data.string, "sea,air") == 0);
+    EXPECT(query(PMIX_QUERY_QUEUE_LIST, &answers) == PMIX_ERR_NOT_SUPPORTED);
+    EXPECT(PMIx_Get(&other, PMIX_PSET_NAME, NULL, 0, &set) == PMIX_SUCCESS);
+    EXPECT(strcmp(set->data.string, other.rank == 0 ? "sea" : "air") == 0);
+}
+
 static const struct {
     const char *name;
     void (*play)(void);
@@ -241,6 +292,9 @@ static const struct {
     {"leave-while-waiting", leave_while_waiting},
     {"ranges", ranges},
     {"answer-pmi1", answer_pmi1},
+    {"groups", groups},
+    {"group-without-the-last", group_without_the_last},
+    {"queries", queries},
 };
 
 int main(int argc, char **argv)

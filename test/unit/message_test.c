@@ -7,7 +7,7 @@ static char one[] = "one", two[] = "two", three[] = "three";
 static char *words[] = {one, two, three};
 static uint32_t ids[] = {3, 5, 8};
 static uint8_t bytes[] = {0, 255, '\n', 7};
-static struct app app = {{words, 3}, {words + 1, 2}, one, 4, .inherited = {words, 1}};
+static struct app app = {{words, 3}, {words + 1, 2}, one, 4, .inherited = {words, 1}, .pset = two};
 static struct map_block block = {1, 2, 3, 4};
 static struct host host = {.name = one, .user = two, .port = 2222};
 static struct node_kind kind = {UINT64_MAX - 1, one, ids, 3};
@@ -26,7 +26,7 @@ static struct rank_report report = {1, 2, RANK_EXITED, WIREUP_JOINED, 3, -5, 6.5
 #define STATUS {.status = {1, -2, one}}
 #define CONTACT {.contact = {1, {words, 2}}}
 #define CREDIT {.credit = {1, 2, CREDIT_CLOSED}}
-#define COLLECTIVE {.collective = {1, 2, ids, 3, true, DATA}}
+#define COLLECTIVE {.collective = {1, 2, ids, 3, true, DATA, one}}
 #define NAMES {.names = {1, 2, 3, 4, 5, 6, 7, 8, 9.5, &name, 1}}
 #define MODEX {.modex = {1, 2, 3, -4, DATA}}
 

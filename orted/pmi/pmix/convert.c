@@ -35,6 +35,19 @@ double info_timeout(const pmix_info_t *info, size_t count)
     return info_number(info, count, PMIX_TIMEOUT, 0);
 }
 
+/* A key without a value counts as true. */
+bool info_flag(const pmix_info_t *info, size_t count, const char *key)
+{
+    const pmix_value_t *value = info_find(info, count, key);
+    return value && (value->type != PMIX_BOOL || value->data.flag);
+}
+
+bool info_lacks_a_client(const pmix_info_t *info, size_t count)
+{
+    const pmix_value_t *value = info_find(info, count, PMIX_LOCAL_COLLECTIVE_STATUS);
+    return value && value->data.status != PMIX_SUCCESS;
+}
+
 pmix_status_t procs_to_ranks(const pmix_proc_t *procs, size_t count, struct msg_collective *part)
 {
     bool is_whole_job = false;

@@ -26,6 +26,13 @@ pmix_status_t publish_on_lookup(const pmix_proc_t *proc, char **keys, const pmix
 pmix_status_t publish_on_unpublish(const pmix_proc_t *proc, char **keys, const pmix_info_t *info,
                                    size_t count, pmix_op_cbfunc_t done, void *arg);
 
+pmix_status_t groups_on_group(pmix_group_operation_t operation, char *name,
+                              const pmix_proc_t *members, size_t member_count,
+                              const pmix_info_t *info, size_t count, pmix_info_cbfunc_t done,
+                              void *arg);
+pmix_status_t query_on_query(pmix_proc_t *proc, pmix_query_t *queries, size_t count,
+                             pmix_info_cbfunc_t done, void *arg);
+
 /* The callbacks for lookups, queries and job control are safe on no other thread. */
 void run_on_library_thread(pmix_op_cbfunc_t fn, void *arg);
 
@@ -33,6 +40,10 @@ void run_on_library_thread(pmix_op_cbfunc_t fn, void *arg);
 const pmix_value_t *info_find(const pmix_info_t *info, size_t count, const char *key);
 int info_number(const pmix_info_t *info, size_t count, const char *key, int fallback);
 double info_timeout(const pmix_info_t *info, size_t count);
+bool info_flag(const pmix_info_t *info, size_t count, const char *key);
+
+/* Whether the library has lost one of the local participants of a collective. */
+bool info_lacks_a_client(const pmix_info_t *info, size_t count);
 
 /* Lists the ranks of one job in ascending order; or none, for the whole job. */
 pmix_status_t procs_to_ranks(const pmix_proc_t *procs, size_t count, struct msg_collective *part);

@@ -78,6 +78,8 @@ static void add_apps(void *list, const struct job_spec *spec)
         add_rank(app, PMIX_APPLDR, first);
         add_text(app, PMIX_APP_ARGV, command);
         add_text(app, PMIX_WDIR, spec->apps[i].folder);
+        if (spec->apps[i].pset)
+            add_text(app, PMIX_PSET_NAME, spec->apps[i].pset);
         add_list(list, PMIX_APP_INFO_ARRAY, app);
         free(command);
     }
@@ -116,6 +118,21 @@ static void add_local_rank(void *list, const struct services *services, uint32_t
     add_list(list, PMIX_PROC_DATA, data);
 }
 
+/* A client of OpenPMIx 4 looks for a rank's set at the rank, and one of 5 at the rank's program. */
+static void add_set_members(void *list, const struct job_spec *spec)
+{
+    uint32_t first = 0;
+    for (uint32_t app = 0; app < spec->app_count; first += spec->apps[app++].count) {
+        for (uint32_t i = 0; spec->apps[app].pset && i < spec->apps[app].count; i++) {
+            void *data = PMIx_Info_list_start();
+            add_rank(data, PMIX_RANK, first + i);
+            add_number(data, PMIX_APPNUM, app);
+            add_text(data, PMIX_PSET_NAME, spec->apps[app].pset);
+            add_list(list, PMIX_PROC_DATA, data);
+        }
+    }
+}
+
 /* Without it, each client of OpenPMIx 5 discovers the node. Only a fabric's drivers need the
  * I/O devices, which take long to find. */
 static void add_topology(void *list, const struct job_plan *plan)
@@ -141,6 +158,7 @@ static bool describe_job(void *list, const struct services *services, struct err
     add_flag(list, PMIX_TDIR_RMCLEAN);
     add_maps(list, job);
     add_apps(list, &job->plan.spec);
+    add_set_members(list, &job->plan.spec);
     if (job->plan.shares_topology)
         add_topology(list, &job->plan);
     /* Open MPI 5 yields if this is there at all, whatever the user chose. */

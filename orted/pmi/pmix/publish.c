@@ -153,8 +153,7 @@ pmix_status_t publish_on_publish(const pmix_proc_t *proc, const pmix_info_t *inf
 /* The standard gives PMIX_WAIT a number, with 0 for all keys; Open MPI gives it a flag. */
 static uint32_t awaited_of(const pmix_info_t *info, size_t count, size_t key_count)
 {
-    const pmix_value_t *value = info_find(info, count, PMIX_WAIT);
-    if (!value || (value->type == PMIX_BOOL && !value->data.flag))
+    if (!info_flag(info, count, PMIX_WAIT))
         return 0;
     int number = info_number(info, count, PMIX_WAIT, 0);
     return number > 0 && (size_t)number < key_count ? (uint32_t)number : (uint32_t)key_count;

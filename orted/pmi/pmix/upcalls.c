@@ -116,12 +116,11 @@ static pmix_status_t on_fence(const pmix_proc_t *procs, size_t count, const pmix
                               size_t info_count, char *data, size_t size, pmix_modex_cbfunc_t done,
                               void *arg)
 {
-    const pmix_value_t *local = info_find(info, info_count, PMIX_LOCAL_COLLECTIVE_STATUS);
     struct call call = {.serve = serve_fence,
                         .proc = procs[0],
                         .timeout = info_timeout(info, info_count),
                         .part = {.kind = COLLECTIVE_FENCE,
-                                 .is_partial = local && local->data.status != PMIX_SUCCESS,
+                                 .is_partial = info_lacks_a_client(info, info_count),
                                  .data = {(uint8_t *)data, size}},
                         .on_data = done,
                         .library_arg = arg};
@@ -220,5 +219,7 @@ pmix_server_module_t upcalls = {
     .publish = publish_on_publish,
     .lookup = publish_on_lookup,
     .unpublish = publish_on_unpublish,
+    .group = groups_on_group,
+    .query = query_on_query,
     .notify_event = events_on_notify,
 };
