@@ -1,6 +1,6 @@
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -I$(srcdir)/orted/include \
 	$(LIBEVENT_CFLAGS) $(HWLOC_CFLAGS) $(ZLIB_CFLAGS) $(PMIX_CFLAGS) $(OPENSSL_CFLAGS) \
-	$(CMOCKA_CFLAGS) -DSITE_SETTINGS='"$(sysconfdir)/orted.conf"' \
+	$(JANSSON_CFLAGS) $(CMOCKA_CFLAGS) -DSITE_SETTINGS='"$(sysconfdir)/orted.conf"' \
 	-DDAEMON_FROM_BIN='"$(daemon_from_bin)"'
 AM_CFLAGS = -std=c11 -pthread $(WARNING_CFLAGS)
 AM_LDFLAGS = -Wl,--as-needed
@@ -10,17 +10,20 @@ ARFLAGS = cr
 daemon_from_bin := $(shell realpath -ms --relative-to='$(bindir)' '$(pkglibexecdir)/orted')
 
 # The build tree has the layout of an installed one, so bin/prun also runs in place.
-bin_PROGRAMS = bin/prun
+bin_PROGRAMS = bin/prun bin/ortectl
 pkglibexec_PROGRAMS = libexec/orted/orted
 plugindir = $(pkglibexecdir)/plugins
 plugin_PROGRAMS = libexec/orted/plugins/oob_tcp.so libexec/orted/plugins/pmi_pmix.so
 
-# A program takes from this archive only what it calls, so prun needs neither hwloc nor zlib.
-noinst_LIBRARIES = libcore.a
+# A program takes from these archives only what it calls, so prun needs neither hwloc nor zlib.
+noinst_LIBRARIES = libcore.a libtools.a
 include sources.am
 
-bin_prun_SOURCES = $(prun_sources)
-bin_prun_LDADD = libcore.a $(LIBEVENT_LIBS)
+bin_prun_SOURCES = orted/tools/prun.c
+bin_prun_LDADD = libtools.a libcore.a $(LIBEVENT_LIBS)
+
+bin_ortectl_SOURCES = orted/tools/ortectl.c
+bin_ortectl_LDADD = libtools.a libcore.a $(LIBEVENT_LIBS) $(JANSSON_LIBS)
 
 # Plugins call into the daemon, so it holds and exports the whole archive.
 libexec_orted_orted_SOURCES = orted/tools/orted.c

@@ -18,6 +18,7 @@ AC_DEFUN([ORTED_NEED], [PKG_CHECK_MODULES([$1], [$2], [],
 
 ORTED_NEED([LIBEVENT], [libevent_core >= 2.1], [libevent-dev], [libevent-devel])
 ORTED_NEED([HWLOC], [hwloc >= 2.4], [libhwloc-dev], [hwloc-devel])
+ORTED_NEED([JANSSON], [jansson], [libjansson-dev], [jansson-devel])
 ORTED_NEED([ZLIB], [zlib], [zlib1g-dev], [zlib-devel])
 ORTED_NEED([PMIX], [pmix >= 4.2.2], [libpmix-dev], [pmix-devel])
 ORTED_NEED([OPENSSL], [openssl >= 1.1.1], [libssl-dev], [openssl-devel])

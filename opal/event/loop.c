@@ -13,9 +13,10 @@ struct watch {
     void *arg;
 };
 
+static struct event_base *the_base;
+
 static struct event_base *base(void)
 {
-    static struct event_base *the_base;
     if (!the_base) {
         struct event_config *config = must_have(event_config_new());
         event_config_set_flag(config, EVENT_BASE_FLAG_NOLOCK | EVENT_BASE_FLAG_IGNORE_ENV |
@@ -34,6 +35,13 @@ void loop_run(void)
 void loop_stop(void)
 {
     event_base_loopbreak(base());
+}
+
+void loop_discard(void)
+{
+    if (the_base)
+        event_base_free(the_base);
+    the_base = NULL;
 }
 
 double loop_now(void)

@@ -14,6 +14,9 @@ typedef void watch_fn(void *arg);
 void loop_run(void);
 void loop_stop(void);
 
+/* So that forked children each get a loop of their own. No watch may exist. */
+void loop_discard(void);
+
 /* Seconds on a clock that never jumps. */
 double loop_now(void);
 

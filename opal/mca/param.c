@@ -6,6 +6,7 @@
 #include <unistd.h>
 #include <uthash.h>
 
+#include "opal/util/env.h"
 #include "opal/util/text.h"
 #include "opal/util/textfile.h"
 
@@ -19,6 +20,7 @@ struct param {
 };
 
 static struct param *params;
+static const struct strv *overlay;
 
 static struct param *find(const char *name)
 {
@@ -100,7 +102,35 @@ bool param_read_environment(param_check_fn *check, struct error *err)
 const char *param_get(const char *name, const char *fallback)
 {
     const struct param *param = find(name);
-    return param && *param->value ? param->value : fallback;
+    const char *value = overlay ? env_get(overlay, name) : NULL;
+    if (!value && param)
+        value = param->value;
+    return value && *value ? value : fallback;
+}
+
+void param_overlay(const struct strv *pairs)
+{
+    overlay = pairs;
+}
+
+const char *param_origin(const char *name)
+{
+    static const char *const origins[] = {"site file", "user file", "environment", "command line"};
+    const struct param *param = find(name);
+    return param && *param->value ? origins[param->source] : "default";
+}
+
+bool param_was_typed(const char *name)
+{
+    const struct param *param = find(name);
+    return param && *param->value && param->source == PARAM_COMMAND_LINE;
+}
+
+void param_unset(const char *name)
+{
+    struct param *param = find(name);
+    if (param)
+        *param->value = '\0';
 }
 
 bool param_is_weaker(const char *name, const char *other)

@@ -27,6 +27,16 @@ bool param_read_environment(param_check_fn *check, struct error *err);
 /* The value, or `fallback` if there is none or it is empty. `name` is in lower case, with '_'. */
 const char *param_get(const char *name, const char *fallback);
 
+/* Until a call with NULL, param_get prefers these, which are as from param_export. */
+void param_overlay(const struct strv *pairs);
+
+/* Its source, in words. */
+const char *param_origin(const char *name);
+
+/* Whether it has a value from the command line. */
+bool param_was_typed(const char *name);
+void param_unset(const char *name);
+
 /* Whether both have a value, and that of `name` came from the weaker source. */
 bool param_is_weaker(const char *name, const char *other);
 

@@ -106,13 +106,13 @@ bool reap_signal_own_in_group(pid_t group, int signal)
 }
 
 /* Returns whether there was any child to kill or to collect. */
-static bool kill_children(const struct idset *spared)
+static bool kill_children(reap_choice_fn *is_chosen, const void *arg)
 {
     struct idset pids = {0};
     bool found = false;
     reap_list_children(&pids);
     IDSET_FOREACH (&pids, pid) {
-        if (idset_has(spared, pid))
+        if (!is_chosen(arg, (pid_t)pid))
             continue;
         /* This also proves that it is our child, should /proc show another pid namespace. */
         pid_t collected = waitpid((pid_t)pid, NULL, WNOHANG);
@@ -124,14 +124,48 @@ static bool kill_children(const struct idset *spared)
 }
 
 /* Each death hands us the next generation. */
-bool reap_kill_descendants(const struct idset *spared)
+static bool kill_generations(reap_choice_fn *is_chosen, const void *arg)
 {
     bool found = false;
-    for (double end = loop_now() + KILL_PATIENCE; kill_children(spared) && loop_now() < end;) {
+    double end = loop_now() + KILL_PATIENCE;
+    while (kill_children(is_chosen, arg) && loop_now() < end) {
         found = true;
         usleep(200);
     }
     return found;
+}
+
+static bool is_not_spared(const void *spared, pid_t pid)
+{
+    return !idset_has(spared, (uint32_t)pid);
+}
+
+bool reap_kill_descendants(const struct idset *spared)
+{
+    return kill_generations(is_not_spared, spared);
+}
+
+struct orphan_choice {
+    reap_choice_fn *is_chosen;
+    const void *arg;
+    struct idset *chosen; /* a dying process no longer shows what it was chosen by */
+};
+
+static bool is_chosen_orphan(const void *arg, pid_t pid)
+{
+    const struct orphan_choice *choice = arg;
+    const struct child *child;
+    HASH_FIND_INT(children, &pid, child);
+    if (!child && choice->is_chosen(choice->arg, pid))
+        idset_add(choice->chosen, (uint32_t)pid);
+    return idset_has(choice->chosen, (uint32_t)pid);
+}
+
+void reap_kill_orphans(reap_choice_fn *is_chosen, const void *arg)
+{
+    struct idset chosen = {0};
+    kill_generations(is_chosen_orphan, &(struct orphan_choice){is_chosen, arg, &chosen});
+    idset_clear(&chosen);
 }
 
 int status_to_code(int status)

@@ -27,6 +27,10 @@ bool reap_signal_own_in_group(pid_t group, int signal);
  * they started. It blocks, for a few seconds at most. Returns whether there were any. */
 bool reap_kill_descendants(const struct idset *spared);
 
+/* Likewise, but only chosen ones among the children that nobody watches. */
+typedef bool reap_choice_fn(const void *arg, pid_t pid);
+void reap_kill_orphans(reap_choice_fn *is_chosen, const void *arg);
+
 /* The status as a shell gives it: the exit code, or 128 + signal. */
 int status_to_code(int status);
 

@@ -2,6 +2,8 @@
 #ifndef OPAL_UTIL_ENV_H
 #define OPAL_UTIL_ENV_H
 
+#include <sys/types.h>
+
 #include "opal/util/alloc.h"
 #include "opal/util/strv.h"
 
@@ -17,5 +19,8 @@ void env_apply(struct strv *env, const struct strv *changes);
 
 /* Whether the entry's name is among `names`, which ends with NULL. "PMI_*" is a prefix. */
 bool env_entry_matches(const char *entry, const char *const *names);
+
+/* Whether another process was started with that value. */
+bool env_of_process_has(pid_t pid, const char *name, const char *value);
 
 #endif

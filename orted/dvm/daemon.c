@@ -115,6 +115,8 @@ static void on_signal(void *arg, const struct signalfd_siginfo *info)
         error_set(&why, "lost its guardian process");
     if (daemon->jobs) {
         node_jobs_fail(daemon, why.text);
+        if (daemon->root)
+            root_wind_down(daemon->root, NULL);
     } else if (!daemon->is_stopping) {
         log_error("the daemon %s", why.text);
         daemon->exit_status = EXIT_RUNTIME;

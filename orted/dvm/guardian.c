@@ -34,9 +34,9 @@ static void collect(struct ward *daemon)
 
 /* Whoever started us closes our stdin when it is done with the daemon. One that is frozen or
  * stuck would not notice. */
-static void wait_for(struct ward *daemon, const sigset_t *signals)
+static void wait_for(struct ward *daemon, const sigset_t *signals, int tether)
 {
-    struct pollfd fds[] = {{signalfd(-1, signals, 0), POLLIN, 0}, {STDIN_FILENO, POLLRDHUP, 0}};
+    struct pollfd fds[] = {{signalfd(-1, signals, 0), POLLIN, 0}, {tether, POLLRDHUP, 0}};
     bool hung_up = false;
     while (!daemon->has_ended) {
         int ready = poll(fds, hung_up ? 1 : 2, hung_up ? PATIENCE_AFTER_HANG_UP_MS : -1);
@@ -80,7 +80,7 @@ pid_t guardian_start(struct session *session, enum daemon_role role)
     prctl(PR_SET_NAME, "job-guardian"); /* so that `pkill orted` leaves it to clean up */
     if (role != ROLE_SIMULATED)
         session_sweep_stale();
-    wait_for(&daemon, &signals);
+    wait_for(&daemon, &signals, role == ROLE_DETACHED ? -1 : STDIN_FILENO);
     guardian_clean_up(session);
     if (WIFSIGNALED(daemon.status) && role != ROLE_ROOT) /* prun reads the status */
         log_error("the daemon (pid %d) %s", daemon.pid, status_describe(daemon.status).text);

@@ -7,7 +7,7 @@
 
 #include "orted/odls/session.h"
 
-enum daemon_role { ROLE_ROOT, ROLE_CHILD, ROLE_SIMULATED };
+enum daemon_role { ROLE_ROOT, ROLE_DETACHED, ROLE_CHILD, ROLE_SIMULATED };
 
 /* Forks. Returns the guardian's pid in the daemon, or -1 if there is no fork; the guardian never
  * returns. It also clears what dead daemons left on this host. */

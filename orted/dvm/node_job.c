@@ -176,6 +176,16 @@ void node_job_destroy(struct node_job *node_job)
     free(node_job);
 }
 
+void node_job_free(struct node_job *node_job)
+{
+    const struct services *services = &node_job->services;
+    tree_send_down(node_job->daemon->tree, &services->team.children, MSG_FREE,
+                   &(struct msg_status){.job = node_job->job->plan.id});
+    ranks_kill_strays(services->ranks);
+    folder_remove(AT_FDCWD, services->node.folder);
+    node_job_destroy(node_job);
+}
+
 void node_job_signal_here(struct node_job *node_job, const struct msg_signal *order)
 {
     ranks_signal(node_job->services.ranks, order);
@@ -249,11 +259,13 @@ static void dispatch(struct node_job *node_job, const struct envelope *envelope,
 void node_jobs_on_message(struct daemon *daemon, const struct envelope *envelope,
                           union message *message)
 {
-    struct node_job *node_job;
-    LL_FOREACH (daemon->jobs, node_job) {
-        if (envelope->type > MSG_LAUNCH && node_job->job->plan.id == message->job)
-            dispatch(node_job, envelope, message);
-    }
+    struct node_job *node_job = envelope->type > MSG_LAUNCH ? daemon->jobs : NULL;
+    while (node_job && node_job->job->plan.id != message->job)
+        node_job = node_job->next;
+    if (node_job && envelope->type == MSG_FREE)
+        node_job_free(node_job);
+    else if (node_job)
+        dispatch(node_job, envelope, message);
 }
 
 bool node_jobs_are_done_with(const struct daemon *daemon, uint32_t child)

@@ -22,6 +22,9 @@ struct node_job *node_job_launch(struct daemon *daemon, struct job *job,
 /* Kills what still runs of it here. */
 void node_job_destroy(struct node_job *node_job);
 
+/* Destroys a job that is over, here and below, and removes what it has left. */
+void node_job_free(struct node_job *node_job);
+
 /* Signal the ranks on this node; and those here and below. */
 void node_job_signal_here(struct node_job *node_job, const struct msg_signal *order);
 void node_job_signal(struct node_job *node_job, const struct msg_signal *order);

@@ -1,29 +1,32 @@
-/* Turns a job's spec into its plan at the root: finds the hosts, says which need a daemon and what
- * those must report, and places the ranks. */
+/* Turns a job's spec into its plan at the root. */
 #ifndef ORTED_DVM_PLANNER_H
 #define ORTED_DVM_PLANNER_H
 
-#include "orted/dvm/daemon.h"
-#include "orted/dvm/hosts.h"
+#include "orted/dvm/cluster.h"
 #include "orted/job/atlas.h"
 
 struct planner {
+    struct cluster *cluster;
     struct job_spec spec;
     struct mapping mapping;
-    struct hosts hosts;
-    hwloc_topology_t assumed;     /* --topology */
-    hwloc_topology_t *topologies; /* by host */
     struct placement placement;
-    struct atlas atlas; /* only if it is to be shown, or might fail */
+    struct atlas atlas; /* only if it is to be shown, might fail, or is in a DVM */
     bool is_shown, is_placed;
 };
 
-/* Takes the spec, and fills in the roster. It places the ranks if it can do that already. */
-bool planner_begin(struct planner *planner, struct job_spec *spec, struct msg_welcome *roster,
-                   struct error *err);
+/* Takes the spec. */
+bool planner_init(struct planner *planner, struct cluster *cluster, struct job_spec *spec,
+                  struct error *err);
+
+/* For a job with daemons of its own: finds its hosts, and fills in the roster with those that need
+ * a daemon and what they must report. It places the ranks if it can do that already. */
+bool planner_choose_daemons(struct planner *planner, struct msg_welcome *roster, struct error *err);
 
 /* Places them, if that had to wait for the survey. */
 bool planner_finish(struct planner *planner, struct survey *survey, struct error *err);
+
+/* Replaces any earlier placement. */
+bool planner_place(struct planner *planner, const struct site *site, struct error *err);
 
 /* Gives away the spec, so the atlas can no longer be used. The plan's stdio is left to the caller.
  */

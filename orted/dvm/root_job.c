@@ -175,14 +175,19 @@ static void on_reports(void *arg, const struct msg_reports *batch)
     watch_trigger(job->check);
 }
 
+void root_job_hurry(struct root_job *job)
+{
+    if (job->state == JOB_DRAINING && !job->is_interrupted)
+        watch_after(job->abandon, job->grace);
+    job->is_interrupted = true;
+}
+
 static void on_time_limit(void *arg)
 {
     struct root_job *job = arg;
     struct error err;
     error_set(&err, "the job passed its time limit of %g s", job->timeout);
-    if (job->state == JOB_DRAINING && !job->is_interrupted)
-        watch_after(job->abandon, job->grace);
-    job->is_interrupted = true;
+    root_job_hurry(job);
     root_job_fail(job, EXIT_LIMIT, err.text);
 }
 
@@ -246,11 +251,7 @@ static uint32_t count_ranks_below(const struct root_job *job, uint32_t top)
 
 void root_job_on_lost(struct root_job *job, const struct msg_lost *lost)
 {
-    if (!job->node_job) {
-        root_job_fail(job, EXIT_RUNTIME, lost->text);
-        return;
-    }
-    uint32_t count = count_ranks_below(job, lost->daemon);
+    uint32_t count = job->node_job ? count_ranks_below(job, lost->daemon) : 0;
     if (count == 0 || lost->had_finished)
         return;
     struct error words;
@@ -320,9 +321,13 @@ struct root_job *root_job_create(struct daemon *daemon, const struct job_spec *s
                              .abandon = watch_timer(on_abandon, job),
                              .step_signal_due = watch_timer(on_step_signal, job),
                              .check = watch_timer(on_check, job)};
-    if (spec->timeout > 0)
-        watch_after(job->time_limit, spec->timeout);
     return job;
+}
+
+void root_job_start_clock(struct root_job *job)
+{
+    if (job->timeout > 0)
+        watch_after(job->time_limit, job->timeout);
 }
 
 void root_job_destroy(struct root_job *job)
@@ -330,8 +335,10 @@ void root_job_destroy(struct root_job *job)
     if (!job)
         return;
     outlet_destroy(job->outlet);
-    if (job->node_job)
+    if (job->node_job && job->daemon->is_stopping)
         node_job_destroy(job->node_job);
+    else if (job->node_job)
+        node_job_free(job->node_job);
     watch_destroy(job->time_limit);
     watch_destroy(job->suspicion);
     watch_destroy(job->abandon);

@@ -7,10 +7,12 @@
 /* Called once, from the loop. `text` is a message that could not go to the job's stderr. */
 typedef void root_job_done_fn(void *arg, int status, const char *text);
 
-/* Its time limit runs from now. */
 struct root_job *root_job_create(struct daemon *daemon, const struct job_spec *spec,
                                  root_job_done_fn *on_done, void *arg);
 void root_job_destroy(struct root_job *job);
+
+/* Its time limit runs from now. */
+void root_job_start_clock(struct root_job *job);
 
 bool root_job_is_waiting(const struct root_job *job);
 
@@ -22,6 +24,9 @@ void root_job_skip(struct root_job *job);
 
 /* Ends the job, even one that was told to keep going. */
 void root_job_fail(struct root_job *job, int status, const char *text);
+
+/* From now on, a stalled reader gets only the grace time. */
+void root_job_hurry(struct root_job *job);
 void root_job_interrupt(struct root_job *job, const struct msg_signal *request);
 
 /* The scheduler has signalled the daemons that it started, and their ranks. The root's own ranks

@@ -120,7 +120,7 @@ static bool seat_all(struct binder *binder, struct error *err)
     size_t count = binder->count;
     qsort(parties, count, sizeof *parties, sharers_last);
     size_t dividing = count;
-    while (dividing > 0 && share_alike(&parties[dividing - 1], &parties[count - 1]))
+    while (!binder->request->busy && dividing > 0 && share_alike(&parties[dividing - 1], &parties[count - 1]))
         dividing--;
 
     for (size_t i = 0; i < count; i++)
@@ -194,18 +194,40 @@ static bool renumber(const struct party *party, struct error *err)
     return ok;
 }
 
+/* A wide binding, such as to a package, leaves out the CPUs of other jobs. */
+static void avoid_busy_cpus(const struct party *party, const struct holding *busy,
+                            struct seating *seating)
+{
+    for (uint32_t i = 0; i < party->count; i++) {
+        hwloc_bitmap_t cpus = party->ranks[i].seat->cpus;
+        if (!cpus || !hwloc_bitmap_intersects(cpus, busy->cpus))
+            continue;
+        if (party->ranks[i].cpu_list || hwloc_bitmap_isincluded(cpus, busy->cpus))
+            seating->is_crowded = true;
+        else
+            hwloc_bitmap_andnot(cpus, cpus, busy->cpus);
+    }
+}
+
 bool bind_node(const struct bind_request *request, struct seating *seating, struct error *err)
 {
-    *seating = (struct seating){xcalloc(request->count, sizeof *seating->seats), request->count};
+    *seating = (struct seating){xcalloc(request->count, sizeof *seating->seats), request->count, false};
     struct binder binder = {.request = request,
                             .parties = xcalloc(request->spec->app_count, sizeof *binder.parties),
                             .used = must_have(hwloc_bitmap_alloc())};
+    if (request->busy) {
+        hwloc_bitmap_copy(binder.used, request->busy->cpus);
+        strv_add_all(&binder.taken_gpus, &request->busy->gpus);
+    }
     bool ok = form_parties(&binder, seating->seats, err) && seat_all(&binder, err);
     for (struct party *party = binder.parties; party < binder.parties + binder.count; party++) {
         if (ok && (party->is_crowded || party->policy->binding == BIND_NONE))
             release_cpus(party);
         else if (ok)
             ok = renumber(party, err);
+        seating->is_crowded |= party->is_crowded;
+        if (ok && request->busy)
+            avoid_busy_cpus(party, request->busy, seating);
         pool_clear(&party->pool);
         objects_clear(&party->objects);
         objects_clear(&party->packages);

@@ -5,6 +5,12 @@
 
 #include "orted/job/policy.h"
 
+/* What the running jobs of a DVM hold on one node. */
+struct holding {
+    hwloc_bitmap_t cpus;
+    struct strv gpus;
+};
+
 struct bind_request {
     const struct job_spec *spec;
     const struct policy *policies;
@@ -13,6 +19,7 @@ struct bind_request {
     const uint32_t *ranks; /* ascending */
     uint32_t count;
     bool shares_host; /* with other nodes, so its CPUs are not its own to divide */
+    const struct holding *busy; /* NULL: the node is this job's alone, and it may take all */
 };
 
 struct seat {
@@ -25,6 +32,7 @@ struct seat {
 struct seating {
     struct seat *seats;
     uint32_t count;
+    bool is_crowded; /* some rank found no CPUs of its own */
 };
 
 /* An error goes on from the name of the host. The result must be cleared, even after one. */

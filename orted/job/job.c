@@ -9,11 +9,14 @@ const struct dss_record job_plan_record = DSS_RECORD(struct job_plan,
     DSS_NESTED(struct job_plan, spec, job_spec_record),
     DSS_NESTED(struct job_plan, map, map_record),
     DSS_STRV(struct job_plan, cpu_lists),
+    DSS_STRV(struct job_plan, busy_cpus),
+    DSS_STRV(struct job_plan, busy_gpus),
     DSS_FIELD(struct job_plan, topology, DSS_STRING),
     DSS_FIELD(struct job_plan, universe_size, DSS_UINT32),
     DSS_FIELD(struct job_plan, stdio.is_terminal, DSS_BOOL),
     DSS_FIELD(struct job_plan, stdio.is_one_file, DSS_BOOL),
     DSS_FIELD(struct job_plan, stdio.can_answer, DSS_BOOL),
+    DSS_FIELD(struct job_plan, stdio.is_copied, DSS_BOOL),
     DSS_FIELD(struct job_plan, nodes_share_host, DSS_BOOL),
     DSS_FIELD(struct job_plan, has_fabric, DSS_BOOL),
     DSS_FIELD(struct job_plan, shares_topology, DSS_BOOL),
@@ -25,10 +28,9 @@ const struct dss_record job_plan_record = DSS_RECORD(struct job_plan,
 static bool expand(struct job *job, size_t host_count, uint32_t self)
 {
     const struct job_plan *plan = &job->plan;
-    uint64_t size = 0;
-    for (size_t i = 0; i < plan->spec.app_count; i++)
-        size += plan->spec.apps[i].count;
-    if (size > JOB_MAX_RANKS)
+    uint64_t size = job_spec_size(&plan->spec);
+    if (size > JOB_MAX_RANKS || plan->busy_cpus.count != plan->busy_gpus.count ||
+ (plan->busy_cpus.count && plan->busy_cpus.count != plan->map.node_count))
         return false;
     for (uint32_t node = 0; node < plan->map.node_count; node++) {
         if (plan->map.daemons[node] >= host_count)

@@ -13,6 +13,7 @@ struct stdio_plan {
     bool is_terminal; /* stdout is, so the ranks get one too, and C buffers by lines */
     bool is_one_file; /* it and stderr are one file, so their lines must not mix either */
     bool can_answer;  /* stdin is no file, so someone may be waiting for a prompt */
+    bool is_copied;   /* stdin is a terminal, in whose session no rank is */
 };
 
 /* What the root decided. It travels to every daemon of the job. */
@@ -22,6 +23,8 @@ struct job_plan {
     struct job_spec spec;
     struct map map;
     struct strv cpu_lists; /* by rank, as far as a rank file gave any */
+    /* By node, in a DVM: the lists of what other jobs hold there. */
+    struct strv busy_cpus, busy_gpus;
     char *topology;        /* as XML, if one is assumed for every node */
     uint32_t universe_size;
     struct stdio_plan stdio;

@@ -208,7 +208,9 @@ static bool add_nodes(struct offer *offer, const struct job_spec *spec, const st
         if (host == NO_HOST)
             return error_set(err, "%s is not among the hosts of %s", list->hosts[i].name,
                              site->hosts->origin);
-        if (host == site->own && offer->policy->no_local)
+        if (loads[host].is_lost && list != site->hosts)
+            return error_set(err, "the DVM has lost %s", list->hosts[i].name);
+        if (loads[host].is_lost || (host == site->own && offer->policy->no_local))
             continue;
         const struct hardware *hardware = hardware_of(offer, &surveyor, host, err);
         if (!hardware)
@@ -217,6 +219,8 @@ static bool add_nodes(struct offer *offer, const struct job_spec *spec, const st
         if (!check_node(offer, offer->count - 1, offer->nodes[offer->count - 1].slots, err))
             return false;
     }
+    if (offer->count == 0 && !offer->policy->no_local)
+        return error_set(err, "the DVM has lost all its hosts");
     return offer->count > 0 ||
            error_set(err, "NOLOCAL leaves no host, since %s gives only this one", offer->origin);
 }

@@ -4,11 +4,6 @@
 
 #include "orted/job/place.h"
 
-/* What earlier programs have taken of a host. */
-struct load {
-    uint32_t ranks, units, gpus;
-};
-
 enum shortage { SHORT_OF_NOTHING, SHORT_OF_SLOTS, SHORT_OF_PER_NODE, SHORT_OF_CPUS, SHORT_OF_GPUS };
 
 struct offer {

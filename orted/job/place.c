@@ -191,6 +191,8 @@ bool place_job(const struct mapping *mapping, const struct site *site, struct pl
     *placement = (struct placement){0};
     struct placer placer = {mapping, site, xcalloc(site->hosts->count, sizeof *placer.loads),
                             placement};
+    if (site->loads)
+        memcpy(placer.loads, site->loads, site->hosts->count * sizeof *placer.loads);
     bool ok = true;
     for (size_t i = 0; i < mapping->count && ok; i++)
         ok = place_app(&placer, i, err);

@@ -27,6 +27,12 @@ void mapping_clear(struct mapping *mapping);
 /* Whether any node might be unable to bind the ranks as asked. */
 bool mapping_is_demanding(const struct mapping *mapping);
 
+/* What other jobs and earlier programs have taken of a host. */
+struct load {
+    uint32_t ranks, units, gpus;
+    bool is_lost;
+};
+
 /* The hosts that a job may use. */
 struct site {
     const struct hostlist *hosts;
@@ -34,6 +40,9 @@ struct site {
     const hwloc_topology_t *topologies; /* by host; NULL if they are not needed */
     uint32_t (*find_host)(void *arg, const char *name);
     void *arg;
+    /* By host, in a DVM; else NULL. */
+    const struct load *loads;
+    const struct holding *busy;
 };
 
 /* Whether placing must wait until the daemons have described their nodes. */

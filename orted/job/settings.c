@@ -1,5 +1,6 @@
 #include "orted/job/settings.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -75,6 +76,12 @@ static bool is_pattern(const char *value)
     return *value && pattern_is_valid(value);
 }
 
+static bool is_dvm_name(const char *value)
+{
+    return strlen(value) <= 32 && fnmatch("[A-Za-z0-9_]*([A-Za-z0-9_.-])", value, FNM_EXTMATCH) == 0;
+}
+
+static const struct setting_kind dvm_name = {"a name of up to 32 letters, digits, '_', '.' and '-'", is_dvm_name};
 static const struct setting_kind dialect = {"prun, mpirun, prterun or hydra", is_dialect};
 static const struct setting_kind universe = {"a number from 1 to 10000000, or SYSTEM", is_universe};
 static const struct setting_kind pattern = {
@@ -133,6 +140,10 @@ const struct setting settings[] = {
     {"usize", "N", &universe, NULL, "MPI's universe size, in place of the number of slots"},
     {"dialect", "NAME", &dialect, NULL, "take the defaults of prun, mpirun, prterun or hydra"},
 
+    {"dvm", "NAME", &dvm_name, NULL, "run on the daemons that ortectl started under that name"},
+    {"batch", "FILE", &text, NULL, "run one job for each line of a file"},
+    {"batch_log", "FILE", &text, NULL, "record finished lines there, and skip those that succeeded"},
+
     {"ssh", "COMMAND", &command, NULL, "the command, with options, to use in place of ssh"},
     {"ssh_args", "ARGS", &command, NULL, "more options for that command"},
     {"plm", "NAME", &text, NULL, "how daemons start: ssh, slurm or local"},
@@ -150,6 +161,10 @@ const struct setting settings[] = {
     {"verbose", NULL, &flag, "no", "print commands and messages, for debugging"},
     {0},
 };
+
+const char *const daemon_settings[] = {
+    "hostfile", "topology", "ssh", "ssh_args", "plm", "oob", "fanout", "no_tree_spawn", "iface",
+    "port_range", "launch_timeout", "link_timeout", "plugin_path", "timing", "verbose", NULL};
 
 const struct setting *setting_find(const char *name)
 {

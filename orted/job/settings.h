@@ -24,6 +24,9 @@ struct setting {
 extern const struct setting settings[];
 
 /* NULL if there is none. */
+/* Those that a DVM gets when it starts, and its jobs cannot change. NULL ends them. */
+extern const char *const daemon_settings[];
+
 const struct setting *setting_find(const char *name);
 
 /* Refuses a bad value of a known setting, and a name in a file that nothing would read. */

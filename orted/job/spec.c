@@ -73,3 +73,11 @@ const struct dss_record job_spec_record = DSS_RECORD(struct job_spec,
     DSS_FIELD(struct job_spec, keep_going, DSS_BOOL),
     DSS_FIELD(struct job_spec, tolerates_faults, DSS_BOOL));
 /* clang-format on */
+
+uint64_t job_spec_size(const struct job_spec *spec)
+{
+    uint64_t size = 0;
+    for (size_t i = 0; i < spec->app_count; i++)
+        size += spec->apps[i].count;
+    return size;
+}

@@ -82,6 +82,8 @@ struct job_spec {
     bool tolerates_faults; /* ranks are told of those that die */
 };
 
+uint64_t job_spec_size(const struct job_spec *spec);
+
 /* Whether any output is kept in files. */
 bool job_spec_has_files(const struct job_spec *spec);
 

@@ -20,7 +20,7 @@ static bool needs_seats(const struct job *job, const struct policy *policies, bo
 {
     bool divides = job->local_count > 1 && !job->plan.nodes_share_host &&
                    (job->plan.topology || job->local_count <= topo_allowed_cpus());
-    bool needs = job->plan.cpu_lists.count > 0;
+    bool needs = job->plan.cpu_lists.count > 0 || job->plan.busy_cpus.count > 0;
     *needs_devices = false;
     for (size_t i = 0; i < job->plan.spec.app_count; i++) {
         needs |= !policy_is_plain(&policies[i]) || (divides && policies[i].binding == BIND_SHARE);
@@ -47,6 +47,25 @@ static void keep_real_bindings(struct node_facts *node, hwloc_topology_t topolog
     hwloc_bitmap_free(real);
 }
 
+static bool bind_here(struct node_facts *node, const struct job *job,
+                      const struct policy *policies, hwloc_topology_t topology, struct error *err)
+{
+    const struct job_plan *plan = &job->plan;
+    struct holding busy = {.cpus = must_have(hwloc_bitmap_alloc())};
+    struct bind_request request = {&plan->spec, policies, &plan->cpu_lists, topology,
+                                   job->local, job->local_count, plan->nodes_share_host, NULL};
+    if (plan->busy_cpus.count) {
+        hwloc_bitmap_list_sscanf(busy.cpus, plan->busy_cpus.items[job->node]);
+        strv_split(&busy.gpus, plan->busy_gpus.items[job->node], ",");
+        request.busy = &busy;
+    }
+    bool ok = bind_node(&request, &node->seating, err) || error_set(err, "it %s", err->text);
+    node->is_oversubscribed |= request.busy && node->seating.is_crowded;
+    hwloc_bitmap_free(busy.cpus);
+    strv_clear(&busy.gpus);
+    return ok;
+}
+
 static bool seat_ranks(struct node_facts *node, const struct job *job,
                        const struct policy *policies, struct error *err)
 {
@@ -59,9 +78,7 @@ static bool seat_ranks(struct node_facts *node, const struct job *job,
                                                 : topo_local(err);
     if (!topology)
         return false;
-    struct bind_request request = {&plan->spec, policies,         &plan->cpu_lists,      topology,
-                                   job->local,  job->local_count, plan->nodes_share_host};
-    bool ok = bind_node(&request, &node->seating, err) || error_set(err, "it %s", err->text);
+    bool ok = bind_here(node, job, policies, topology, err);
     node->memory_nodes = xcalloc(job->local_count, sizeof *node->memory_nodes);
     keep_real_bindings(node, topology);
     if (plan->topology)

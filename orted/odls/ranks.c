@@ -6,6 +6,7 @@
 
 #include "opal/event/loop.h"
 #include "opal/proc/reap.h"
+#include "opal/util/env.h"
 #include "opal/util/files.h"
 #include "orted/odls/program.h"
 
@@ -252,6 +253,23 @@ struct ranks *ranks_create(const struct job *job, struct node_facts *node,
         all->each[i] = (struct rank){.all = all, .index = i};
     watch_trigger(all->step);
     return all;
+}
+
+/* A stray is still in its rank's process group, or still has the job's name in its environment. */
+static bool is_stray(const void *arg, pid_t pid)
+{
+    const struct ranks *all = arg;
+    pid_t group = getpgid(pid);
+    for (uint32_t i = 0; i < all->job->local_count; i++)
+        if (all->each[i].pid > 0 && all->each[i].pid == group)
+            return true;
+    return env_of_process_has(pid, "PMIX_NAMESPACE", all->job->plan.name);
+}
+
+void ranks_kill_strays(const struct ranks *all)
+{
+    if (all->job->local_count > 0)
+        reap_kill_orphans(is_stray, all);
 }
 
 void ranks_destroy(struct ranks *all)

@@ -27,6 +27,8 @@ struct ranks *ranks_create(const struct job *job, struct node_facts *node,
                            const struct ranks_hooks *hooks, void *arg);
 
 /* Kills the ranks that still run. */
+/* Kills what the ranks have left running. */
+void ranks_kill_strays(const struct ranks *all);
 void ranks_destroy(struct ranks *all);
 
 void ranks_signal(struct ranks *all, const struct msg_signal *order);

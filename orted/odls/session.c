@@ -20,7 +20,7 @@ static long long nanoseconds(struct timespec time)
     return time.tv_sec * 1000000000LL + time.tv_nsec;
 }
 
-static char *base_folder(void)
+char *session_base_folder(void)
 {
     const char *temporary = getenv("TMPDIR");
     if (access(SHM_FOLDER, W_OK | X_OK) == 0)
@@ -44,7 +44,7 @@ bool session_create(struct session *session, struct error *err)
 {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME_COARSE, &now); /* the clock of file times */
-    char *base = base_folder();
+    char *base = session_base_folder();
     *session = (struct session){NULL, -1};
     /* Another daemon's sweep may take the folder before we have locked it. */
     for (int attempt = 0; attempt < 10 && session->lock < 0; attempt++) {
@@ -113,7 +113,7 @@ void session_remove(struct session *session)
 
 void session_sweep_stale(void)
 {
-    char *base = base_folder();
+    char *base = session_base_folder();
     DIR *folder = opendir(base);
     free(base);
     if (!folder)

@@ -14,6 +14,9 @@ struct session {
     int lock;
 };
 
+/* Where the folders lie. The caller frees it. */
+char *session_base_folder(void);
+
 bool session_create(struct session *session, struct error *err);
 
 /* Call it when no rank runs any more. It does nothing if another process has removed it. */

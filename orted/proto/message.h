@@ -23,6 +23,13 @@ enum message_type {
     MSG_PROGRESS,
     MSG_DONE,
     MSG_START_FROM_ROOT, /* the launch is failing, and worth another try with --no-tree-spawn */
+    MSG_NOTE,
+    /* between ortectl and the root */
+    MSG_START,
+    MSG_STOP, /* comes back with the pid of the guardian, which is the last to exit */
+    MSG_KILL,
+    MSG_ASK,
+    MSG_CENSUS,
     /* while a daemon joins the tree */
     MSG_BOOT,
     MSG_HELLO,
@@ -38,6 +45,7 @@ enum message_type {
     /* about a job; each starts with its id */
     MSG_LAUNCH,
     MSG_SIGNAL,
+    MSG_FREE, /* it is over, and the daemons go on */
     MSG_REPORTS,
     MSG_FAILED,
     MSG_OUTPUT,
@@ -56,12 +64,13 @@ enum message_type {
     MESSAGE_TYPES
 };
 
+/* MSG_SUBMIT, and MSG_START, which has no program */
 struct msg_submit {
     struct strv settings;
     struct job_spec spec;
 };
 
-/* MSG_INTERRUPT, MSG_STEP_SIGNAL and MSG_SIGNAL */
+/* MSG_INTERRUPT, MSG_KILL, MSG_STEP_SIGNAL and MSG_SIGNAL */
 struct msg_signal {
     uint32_t job;
     int32_t signal;
@@ -69,11 +78,32 @@ struct msg_signal {
     bool ends_job;      /* SIGKILL follows after the grace time */
 };
 
-/* MSG_STDIN_WANTED, MSG_PROGRESS, MSG_DONE, MSG_START_FROM_ROOT and MSG_FAILED */
+/* MSG_DONE, MSG_FAILED, and all that need no more than a job or a text */
 struct msg_status {
     uint32_t job;
     int32_t status;
     char *text;
+};
+
+struct census_node {
+    char *name;
+    uint32_t slots, used;
+    bool is_lost;
+};
+
+struct census_job {
+    uint32_t id, ranks;
+    pid_t submitter;
+    bool is_queued;
+    double seconds; /* in that state */
+    struct strv command;
+};
+
+struct msg_census {
+    struct census_node *nodes;
+    size_t node_count;
+    struct census_job *jobs;
+    size_t job_count;
 };
 
 /* MSG_BOOT, MSG_REDIRECT and MSG_LISTENING: how to reach a daemon. */
@@ -205,6 +235,7 @@ union message {
     struct msg_submit submit;
     struct msg_signal signal;
     struct msg_status status;
+    struct msg_census census;
     struct msg_contact contact;
     struct msg_boot boot;
     struct msg_hello hello;

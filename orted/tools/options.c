@@ -14,6 +14,7 @@
 #include "orted/tools/exports.h"
 #include "orted/tools/parameters.h"
 #include "orted/tools/programs.h"
+#include "orted/tools/spellings.h"
 #include "orted/tools/wishes.h"
 
 /* The shell's name for the folder comes first: other hosts may know only that one. */
@@ -85,18 +86,92 @@ static void apply_settings(struct job_spec *spec)
     spec->keep_going = setting_flag("keep_going") || spec->tolerates_faults;
 }
 
+static bool check_dvm_settings(struct error *err)
+{
+    for (const char *const *setting = daemon_settings; *setting && setting_text("dvm"); setting++) {
+        if (!param_was_typed(*setting))
+            continue;
+        char *spelling = spelling_of_setting(*setting);
+        error_set(err, "the DVM is running already, so give --%s to ortectl start", spelling);
+        free(spelling);
+        return false;
+    }
+    return true;
+}
+
+/* A command without a program can hold only settings, and hosts. */
+static bool take_hosts_only(struct parser *parser, const char *advice, struct error *err)
+{
+    const struct app *own = &parser->draft.app, *common = &parser->common.app;
+    if (own->count || own->folder || own->env.count || own->inherited.count || common->env.count ||
+        common->inherited.count || parser->named.count || parser->app_file)
+        return error_set(err, "ranks, folders, variables and MPI parameters belong to a job; %s",
+                         advice);
+    strv_add_all(&parser->common.hosts, &parser->draft.hosts);
+    char *list = strv_join(&parser->common.hosts, ",");
+    if (*list)
+        param_set("host", list, PARAM_COMMAND_LINE, NULL, NULL);
+    free(list);
+    return true;
+}
+
+static bool finish_batch(struct parser *parser, struct error *err)
+{
+    if (parser->draft_count > 0)
+        return error_set(err, "--batch gives the programs, so the command cannot name one too");
+    return take_hosts_only(parser, "put them on the lines of the batch", err) &&
+           (!setting_text("dvm") || !param_was_typed("host") ||
+            error_set(err, "the DVM has its hosts; choose among them with -H on each line"));
+}
+
+static bool finish_job(struct parser *parser, struct error *err)
+{
+    if (param_was_typed("batch_log"))
+        return error_set(err, "--batch-log needs --batch");
+    parser->spec->dialect = dialect_choose(parser->name);
+    apply_settings(parser->spec);
+    make_apps(parser);
+    return wishes_finish(parser, err);
+}
+
+/* A job's settings would pass for the DVM's own, or do nothing. */
+static bool check_only_dvm_settings(struct error *err)
+{
+    for (const struct setting *setting = settings; setting->name; setting++) {
+        bool is_known = names_include("host dvm json quiet", setting->name);
+        for (const char *const *name = daemon_settings; *name; name++)
+            is_known |= strcmp(*name, setting->name) == 0;
+        if (!is_known && param_was_typed(setting->name)) {
+            char *spelling = spelling_of_setting(setting->name);
+            error_set(err, "--%s belongs to a job; give it to prun", spelling);
+            free(spelling);
+            return false;
+        }
+        if (!is_known)
+            param_unset(setting->name);
+    }
+    return true;
+}
+
+bool options_parse_for_dvm(int argc, char **argv, struct error *err)
+{
+    static struct job_spec spec;
+    struct parser parser = {.spec = &spec, .name = "prun", .words = argv + (argc > 0)};
+    bool ok = describe_submitter(&spec, err) && programs_read_options(&parser, err) &&
+              (!*parser.words || error_set(err, "start takes no \"%s\"", *parser.words)) &&
+              take_hosts_only(&parser, "give them to prun", err) && load_settings(&parser, err) &&
+              check_only_dvm_settings(err);
+    parser_clear(&parser);
+    return ok;
+}
+
 bool options_parse(int argc, char **argv, struct job_spec *spec, struct error *err)
 {
     struct parser parser = {
         .spec = spec, .name = argc ? basename(argv[0]) : "prun", .words = argv + (argc > 0)};
-    bool ok =
-        describe_submitter(spec, err) && programs_read(&parser, err) && load_settings(&parser, err);
-    if (ok) {
-        spec->dialect = dialect_choose(parser.name);
-        apply_settings(spec);
-        make_apps(&parser);
-        ok = wishes_finish(&parser, err);
-    }
+    bool ok = describe_submitter(spec, err) && programs_read(&parser, err) &&
+              load_settings(&parser, err) && check_dvm_settings(err) &&
+              (param_was_typed("batch") ? finish_batch : finish_job)(&parser, err);
     for (size_t i = 0; ok && i < parser.notes.count && !setting_flag("quiet"); i++)
         log_error("%s", parser.notes.items[i]);
     parser_clear(&parser);

@@ -48,8 +48,8 @@ static int serve(enum daemon_role role)
     }
     struct daemon daemon;
     daemon_init(&daemon, session.path, guardian);
-    if (role == ROLE_ROOT)
-        root_serve(&daemon);
+    if (role == ROLE_ROOT || role == ROLE_DETACHED)
+        root_serve(&daemon, role == ROLE_DETACHED);
     else
         join_and_serve(&daemon);
     daemon_clear(&daemon);
@@ -60,7 +60,7 @@ static int serve(enum daemon_role role)
 int main(int argc, char **argv)
 {
     static const char *const roles[] = {
-        [ROLE_ROOT] = "--root", [ROLE_CHILD] = "--child", [ROLE_SIMULATED] = "--simulated"};
+        [ROLE_ROOT] = "--root", [ROLE_DETACHED] = "--detached", [ROLE_CHILD] = "--child", [ROLE_SIMULATED] = "--simulated"};
     const char *option = argc == 2 ? argv[1] : "";
     for (enum daemon_role role = ROLE_ROOT; role < ARRAY_LEN(roles); role++)
         if (strcmp(option, roles[role]) == 0)
@@ -69,6 +69,6 @@ int main(int argc, char **argv)
         puts("orted " PACKAGE_VERSION " (" MESSAGE_PROTOCOL ")");
         return EXIT_SUCCESS;
     }
-    log_error("this daemon is started by prun; see prun --help");
+    log_error("this daemon is started by prun or ortectl; see prun --help");
     return EXIT_RUNTIME;
 }

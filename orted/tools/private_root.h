@@ -1,4 +1,4 @@
-/* The root daemon that prun starts for itself. */
+/* The root daemon that prun or ortectl starts. */
 #ifndef ORTED_TOOLS_PRIVATE_ROOT_H
 #define ORTED_TOOLS_PRIVATE_ROOT_H
 
@@ -13,9 +13,16 @@ struct private_root {
     struct idset earlier_children; /* which a shell may have left us by `exec` */
 };
 
-bool private_root_start(struct private_root *root, struct error *err);
+/* A tool calls this first, or its own descriptors would take those places. */
+void open_missing_stdio(void);
+
+/* A detached one has neither our terminal nor our stderr. */
+bool private_root_start(struct private_root *root, bool is_detached, struct error *err);
 
 /* Cleans up in place of a guardian that was killed, whose orphans have come to this process. */
 void private_root_finish(struct private_root *root, int guardian_status);
+
+/* Closes the socket, waits for the guardian, and finishes. */
+void private_root_stop(struct private_root *root);
 
 #endif

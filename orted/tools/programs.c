@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "opal/mca/param.h"
 #include "opal/util/bytebuf.h"
 #include "opal/util/env.h"
 #include "opal/util/text.h"
@@ -46,7 +47,7 @@ static bool apply_option(struct parser *parser, const char *typed, const char *v
     return ok;
 }
 
-static bool read_options(struct parser *parser, struct error *err)
+bool programs_read_options(struct parser *parser, struct error *err)
 {
     bool ok = true;
     while (ok && *parser->words && **parser->words == '-' && (*parser->words)[1]) {
@@ -64,7 +65,7 @@ static bool read_options(struct parser *parser, struct error *err)
 /* Stops at the ':' after the program, or at the end. Options alone leave the draft open. */
 static bool read_program(struct parser *parser, struct error *err)
 {
-    if (!read_options(parser, err))
+    if (!programs_read_options(parser, err))
         return false;
     while (*parser->words && strcmp(*parser->words, ":") != 0)
         strv_add(&parser->draft.app.argv, *parser->words++);
@@ -161,6 +162,8 @@ bool programs_read(struct parser *parser, struct error *err)
             return false;
         if (parser->app_file)
             return read_file(parser, err);
+        if (parser->draft_count == 0 && !*parser->words && param_was_typed("batch"))
+            return true;
         if (parser->draft_count == before)
             return error_set(err, before || *parser->words
                                       ? MISSING_PROGRAM

@@ -7,4 +7,7 @@
 /* Reads the parser's words, and the app file that they name. Success leaves at least one draft. */
 bool programs_read(struct parser *parser, struct error *err);
 
+/* Stops at the first word that is no option. */
+bool programs_read_options(struct parser *parser, struct error *err);
+
 #endif

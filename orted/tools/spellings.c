@@ -180,8 +180,8 @@ const struct option spellings[] = {
     REFUSED("launch-agent", "wrap the login with --ssh COMMAND"),
     REFUSED("fwd-mpirun-port", "use --port-range"),
     REFUSED("pmi-port enable-instant-on-support", "every rank is offered PMIx, and PMI-1 on PMI_FD"),
-    REFUSED("dvm dvm-uri hnp terminate daemonize system-server report-uri keepalive set-sid singleton",
-            "there is no persistent DVM, so give each job its hosts with -H or --hostfile"),
+    REFUSED("dvm-uri hnp terminate daemonize system-server report-uri keepalive set-sid singleton",
+            "use ortectl start and stop, and --dvm NAME"),
     REFUSED("ompi-server nameserver", "jobs cannot connect, so start the programs as one job, joined by ':'"),
     REFUSED("report-pid report-events", "the shell gives the pid in $!, and --verbose shows the events"),
 

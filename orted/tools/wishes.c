@@ -200,6 +200,9 @@ static void share_out_hosts(const struct parser *parser)
         if (parser->drafts[i].hosts.count)
             parser->spec->apps[i].wishes.hosts = strv_join(&parser->drafts[i].hosts, ",");
     char *list = strv_join(common->count ? common : &all, ",");
+    for (size_t i = 0; i < parser->draft_count && *list && setting_text("dvm"); i++)
+        if (!parser->spec->apps[i].wishes.hosts) /* a DVM has its hosts, and these are a choice */
+            parser->spec->apps[i].wishes.hosts = xstrdup(list);
     if (*list)
         param_set("host", list, PARAM_COMMAND_LINE, NULL, NULL);
     free(list);

@@ -69,7 +69,7 @@ def test_only_mpich_programs_get_hwlocs_variables(prun, build_mpi):
     assert variable(prun, "HWLOC_XMLFILE") == ""
     job = prun.start("-n", 1, build_mpi("mpich4"), "wait")
     job.stdout.readline()
-    [rank] = prun.processes("mpich4")
+    [rank] = prun.processes(os.path.basename(build_mpi("mpich4"))[:15])
     assert b"\0HWLOC_XMLFILE=/dev/shm/" in open(f"/proc/{rank}/environ", "rb").read()
     job.terminate()
     job.wait()

@@ -105,3 +105,21 @@ def test_a_wrapped_rank_0_gets_its_signal_and_its_time(terminal, tmp_path):
     write_script(tmp_path / "save", "sleep 99 & trap 'sleep 0.7; echo saved; exit' TERM; wait")
     terminal.type("prun -n 1 --timeout 1 sh -c './save; :'; echo status $?\n")
     assert "saved" in terminal.expect("status 124")
+
+
+def test_a_job_on_a_dvm_reads_the_terminal_and_takes_ctrl_c(terminal):
+    terminal.type("ortectl start; prun --dvm default -n 1 sed s/a/b/\n")
+    terminal.expect("DVM ready")
+    terminal.type("cat\n")
+    terminal.expect("cbt")
+    terminal.type("\x03")
+    terminal.expect("ready> ")
+    terminal.type("echo status=$?; ortectl stop; echo stop=$?\n")
+    terminal.expect("status=130")
+    terminal.expect("stop=0")
+
+
+def test_a_batch_shows_its_progress(terminal):
+    terminal.type("yes -- '-n 1 true' | head -n 3 | prun --batch /dev/stdin; echo status=$?\n")
+    terminal.expect("of 3 jobs have ended, 0 failed")
+    terminal.expect("status=0")

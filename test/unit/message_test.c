@@ -10,6 +10,8 @@ static uint8_t bytes[] = {0, 255, '\n', 7};
 static struct app app = {{words, 3}, {words + 1, 2}, one, 4, .inherited = {words, 1}, .pset = two};
 static struct map_block block = {1, 2, 3, 4};
 static struct host host = {.name = one, .user = two, .port = 2222};
+static struct census_node census_node = {one, 4, 3, true};
+static struct census_job census_job = {1, 2, 3, true, 4.5, {words, 2}};
 static struct node_kind kind = {UINT64_MAX - 1, one, ids, 3};
 static struct name name = {one, two, {bytes, sizeof bytes}, three, 4};
 static struct rank_report report = {1, 2, RANK_EXITED, WIREUP_JOINED, 3, -5, 6.5, one};
@@ -37,6 +39,12 @@ static const union message samples[MESSAGE_TYPES] = {
     [MSG_PROGRESS] = STATUS,
     [MSG_DONE] = STATUS,
     [MSG_START_FROM_ROOT] = STATUS,
+    [MSG_NOTE] = STATUS,
+    [MSG_START] = {.submit = {{words, 1}, SPEC}},
+    [MSG_STOP] = STATUS,
+    [MSG_KILL] = SIGNAL,
+    [MSG_ASK] = STATUS,
+    [MSG_CENSUS] = {.census = {&census_node, 1, &census_job, 1}},
     [MSG_BOOT] = {.boot = {{words, 1}, one, two, DATA, {1, {words, 2}}}},
     [MSG_HELLO] = {.hello = {one}},
     [MSG_REDIRECT] = CONTACT,
@@ -48,12 +56,14 @@ static const union message samples[MESSAGE_TYPES] = {
     [MSG_STEP_SIGNAL] = SIGNAL,
     [MSG_COMPRESSED] = {.compressed = {1, DATA}},
     [MSG_LAUNCH] = {.launch = {.id = 1, .name = one, .spec = SPEC, .map = {ids, 3, &block, 1},
-                               .universe_size = 2, .stdio = {true, true, true},
+                               .universe_size = 2, .stdio = {true, true, true, true},
+                               .busy_cpus = {words, 1}, .busy_gpus = {words, 2},
                                .nodes_share_host = true,
                                .has_fabric = true, .shares_topology = true, .yield_is_chosen = true,
                                .cpu_lists = {words, 3}, .topology = two,
                                .hints = {words, 1}, .folder_variables = {words, 2}}},
     [MSG_SIGNAL] = SIGNAL,
+    [MSG_FREE] = STATUS,
     [MSG_REPORTS] = {.reports = {1, &report, 1}},
     [MSG_FAILED] = STATUS,
     [MSG_OUTPUT] = {.output = {1, 2, 1, true, true, true, DATA}},

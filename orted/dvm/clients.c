@@ -1,0 +1,111 @@
+#include "orted/dvm/clients.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <unistd.h>
+#include <utlist.h>
+
+#include "opal/event/loop.h"
+#include "opal/net/fdpass.h"
+#include "opal/util/files.h"
+#include "orted/odls/rendezvous.h"
+
+#define REST_SECONDS 0.1
+
+static void destroy(struct client *client)
+{
+    DL_DELETE(client->all->each, client);
+    watch_destroy(client->readable);
+    link_destroy(client->link);
+    fd_close(&client->socket);
+    for (int i = 0; i < CLIENT_FDS; i++)
+        fd_close(&client->fds[i]);
+    free(client);
+}
+
+static void on_closed(void *arg, const char *reason)
+{
+    struct client *client = arg;
+    client->all->on_gone(client->all->arg, client, reason);
+    destroy(client);
+}
+
+static void on_message(void *arg, const struct envelope *envelope, union message *message)
+{
+    struct client *client = arg;
+    client->all->on_message(client->all->arg, client, envelope->type, message);
+}
+
+static void on_frame(void *arg, const uint8_t *data, size_t size)
+{
+    struct client *client = arg;
+    message_receive(client->link, data, size, on_message, client);
+}
+
+static void on_descriptors(void *arg)
+{
+    static const struct link_handlers handlers = {on_frame, on_closed};
+    struct client *client = arg;
+    if (!fdpass_receive(client->socket, client->fds, CLIENT_FDS)) {
+        on_closed(client, "it passed no descriptors");
+        return;
+    }
+    watch_enable(client->readable, false);
+    client->link = link_create(&(struct stream){.in_fd = client->socket, .out_fd = client->socket},
+                               MESSAGE_PROTOCOL, &handlers, client);
+    client->socket = -1;
+}
+
+struct client *clients_add(struct clients *all, int socket)
+{
+    struct client *client = xmalloc(sizeof *client);
+    *client = (struct client){.all = all,
+                              .socket = socket,
+                              .readable = watch_readable(socket, on_descriptors, client),
+                              .pid = rendezvous_peer(socket),
+                              .fds = {-1, -1, -1, -1}};
+    watch_enable(client->readable, true);
+    DL_APPEND(all->each, client);
+    return client;
+}
+
+/* Without a descriptor to spare, the client waits in the backlog. */
+static void on_knock(void *arg)
+{
+    struct clients *all = arg;
+    int socket = accept4(all->door, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    if (socket < 0 && errno != EAGAIN) {
+        watch_enable(all->knock, false);
+        watch_after(all->rest, REST_SECONDS);
+    } else if (socket >= 0 && rendezvous_peer(socket) < 0) {
+        close(socket);
+    } else if (socket >= 0) {
+        clients_add(all, socket);
+    }
+}
+
+static void on_rested(void *arg)
+{
+    const struct clients *all = arg;
+    watch_enable(all->knock, true);
+}
+
+void clients_accept_from(struct clients *all, int door)
+{
+    all->door = door;
+    all->knock = watch_readable(door, on_knock, all);
+    all->rest = watch_timer(on_rested, all);
+    watch_enable(all->knock, true);
+}
+
+void clients_clear(struct clients *all)
+{
+    while (all->each)
+        destroy(all->each);
+    if (!all->knock)
+        return;
+    watch_destroy(all->knock);
+    watch_destroy(all->rest);
+    close(all->door);
+}

@@ -1,0 +1,96 @@
+#include "orted/dvm/queue.h"
+
+#include <stdlib.h>
+
+#include "opal/event/loop.h"
+#include "orted/job/settings.h"
+
+/* After so many later jobs have started before it, a job holds back all the others. */
+#define MAX_TIMES_PASSED 16
+
+static bool is_queued(const struct submission *submission)
+{
+    return submission->is_queued && root_job_is_waiting(submission->job);
+}
+
+static bool check_fit(const struct queue *queue, struct submission *submission)
+{
+    struct error err;
+    bool fits = ledger_could_fit(&queue->ledger, &submission->planner, &err);
+    if (!fits)
+        root_job_fail(submission->job, EXIT_RUNTIME, err.text);
+    return fits;
+}
+
+void queue_admit(struct queue *queue, struct submission *submission)
+{
+    if (!root_job_is_waiting(submission->job) || !check_fit(queue, submission))
+        return;
+    submission->size = submission->planner.placement.size;
+    submission->since = loop_now();
+    param_overlay(&submission->settings);
+    submission->is_queued = !setting_flag("dry_run");
+    param_overlay(NULL);
+    if (submission->is_queued)
+        queue_advance(queue);
+    else
+        submission_go(submission);
+}
+
+/* Returns whether one of those that it has passed may not be passed again. */
+static bool start(const struct queue *queue, struct submission *submission)
+{
+    submission->is_queued = false;
+    submission->since = loop_now();
+    root_job_start_clock(submission->job);
+    submission_go(submission);
+    bool must_stop = false;
+    for (struct submission *other = queue->jobs; other != submission; other = other->next)
+        if (is_queued(other))
+            must_stop |= ++other->times_passed >= MAX_TIMES_PASSED;
+    return must_stop;
+}
+
+void queue_advance(struct queue *queue)
+{
+    bool must_stop = !queue->is_open;
+    for (struct submission *job = queue->jobs; job && !must_stop; job = job->next) {
+        if (!is_queued(job))
+            continue;
+        must_stop = ledger_take(&queue->ledger, &job->planner, &job->lease)
+                        ? start(queue, job)
+                        : job->times_passed >= MAX_TIMES_PASSED;
+    }
+}
+
+void queue_on_lost(struct queue *queue, struct shape shape, uint32_t top)
+{
+    const struct hosts *hosts = &queue->ledger.cluster->hosts;
+    for (uint32_t i = 0; i < hosts->list.count; i++)
+        if (shape_is_within(shape, hosts->daemon_of[i], top))
+            ledger_lose_host(&queue->ledger, i);
+    for (struct submission *job = queue->jobs; job; job = job->next)
+        if (is_queued(job))
+            check_fit(queue, job);
+}
+
+void queue_describe(const struct queue *queue, struct link *link)
+{
+    const struct hostlist *list = &queue->ledger.cluster->hosts.list;
+    struct msg_census census = {xcalloc(list->count, sizeof *census.nodes), list->count, NULL, 0};
+    for (size_t i = 0; i < list->count; i++) {
+        const struct load *load = &queue->ledger.loads[i];
+        census.nodes[i] = (struct census_node){list->hosts[i].name, list->hosts[i].slots,
+                                               load->ranks, load->is_lost};
+    }
+    for (const struct submission *job = queue->jobs; job; job = job->next) {
+        if (!job->size)
+            continue;
+        census.jobs = xreallocarray(census.jobs, census.job_count + 1, sizeof *census.jobs);
+        census.jobs[census.job_count++] = (struct census_job){
+            job->id, job->size, job->submitter, job->is_queued, loop_now() - job->since, job->command};
+    }
+    message_send(link, MSG_CENSUS, &census);
+    free(census.nodes);
+    free(census.jobs);
+}

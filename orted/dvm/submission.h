@@ -1,0 +1,37 @@
+/* One job at the root, from its arrival to its exit status. */
+#ifndef ORTED_DVM_SUBMISSION_H
+#define ORTED_DVM_SUBMISSION_H
+
+#include "orted/dvm/ledger.h"
+#include "orted/dvm/root_job.h"
+
+struct submission {
+    uint32_t id;
+    struct daemon *daemon;
+    struct link *link; /* to its prun; NULL once that has gone */
+    pid_t submitter;
+    int fds[CLIENT_FDS];
+    struct strv settings;
+    struct strv command;
+    struct planner planner;
+    struct preview *preview;
+    struct root_job *job;
+
+    /* In a DVM. */
+    bool is_queued;
+    double since;
+    uint32_t size;
+    unsigned times_passed;
+    struct lease lease;
+    struct submission *prev, *next;
+};
+
+/* Takes over the descriptors and what `submit` holds. A job that is not valid fails at once. */
+void submission_init(struct submission *submission, struct cluster *cluster,
+                     struct msg_submit *submit, root_job_done_fn *on_done, void *arg);
+
+/* Shows the placement if that was asked for, and launches. */
+void submission_go(struct submission *submission);
+void submission_clear(struct submission *submission);
+
+#endif

@@ -1,0 +1,109 @@
+#include "orted/odls/rendezvous.h"
+
+#include <errno.h>
+#include <glob.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "opal/util/files.h"
+#include "opal/util/strv.h"
+#include "orted/odls/session.h"
+
+static unsigned long allocation(void)
+{
+    static const char *const names[] = {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "JOB_ID"};
+    for (size_t i = 0; i < ARRAY_LEN(names); i++) {
+        const char *value = getenv(names[i]);
+        if (value)
+            return strtoul(value, NULL, 10);
+    }
+    return 0;
+}
+
+static int open_socket(const char *path, bool listens)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    errno = ENAMETOOLONG;
+    if (strlen(path) >= sizeof address.sun_path)
+        return -1;
+    memcpy(address.sun_path, path, strlen(path));
+    const struct sockaddr *generic = (const struct sockaddr *)&address;
+    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | (listens ? SOCK_NONBLOCK : 0), 0);
+    if (fd >= 0 && (listens ? bind(fd, generic, sizeof address) < 0 || listen(fd, SOMAXCONN) < 0
+                            : connect(fd, generic, sizeof address) < 0 || rendezvous_peer(fd) < 0))
+        fd_close(&fd);
+    return fd;
+}
+
+pid_t rendezvous_peer(int socket)
+{
+    struct ucred peer;
+    int result = getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
+    return result == 0 && peer.uid == geteuid() ? peer.pid : -1;
+}
+
+/* Adds the names of those that are alive, and returns a socket to the last. */
+static int find_living(const char *name, struct strv *names)
+{
+    char *base = session_base_folder();
+    char *pattern =
+        xasprintf("%s/" SESSION_NAME_PREFIX "*/dvm-%lu:%s", base, allocation(), name ? name : "*");
+    glob_t paths;
+    int last = -1;
+    bool has_any = glob(pattern, 0, NULL, &paths) == 0;
+    for (size_t i = 0; has_any && i < paths.gl_pathc; i++) {
+        int fd = open_socket(paths.gl_pathv[i], false);
+        if (fd < 0)
+            continue;
+        fd_close(&last);
+        last = fd;
+        strv_add(names, strrchr(paths.gl_pathv[i], ':') + 1);
+    }
+    globfree(&paths);
+    free(pattern);
+    free(base);
+    return last;
+}
+
+/* It looks for a namesake only afterwards, so two that start together cannot both stay. */
+int rendezvous_listen(const char *folder, const char *name, struct error *err)
+{
+    char *path = xasprintf("%s/dvm-%lu:%s", folder, allocation(), name);
+    int fd = open_socket(path, true);
+    if (fd < 0)
+        error_errno(err, "cannot listen on %s", path);
+    struct strv names = {0};
+    int probe = find_living(name, &names);
+    fd_close(&probe);
+    if (fd >= 0 && names.count > 1) {
+        error_set(err, "a DVM named %s is running already; stop it, or give another --dvm", name);
+        fd_close(&fd);
+    }
+    strv_clear(&names);
+    free(path);
+    return fd;
+}
+
+int rendezvous_connect(const char *name, char **found, struct error *err)
+{
+    struct strv names = {0};
+    int fd = find_living(name, &names);
+    char *list = strv_join(&names, ", ");
+    if (names.count == 0)
+        error_set(err, "no DVM%s%s of yours runs on this host%s; ortectl start starts one",
+                  name ? " named " : "", name ? name : "",
+                  allocation() ? " in this allocation" : "");
+    if (names.count > 1) {
+        error_set(err, "several DVMs are running (%s); choose one with --dvm", list);
+        fd_close(&fd);
+    }
+    if (found)
+        *found = list;
+    else
+        free(list);
+    strv_clear(&names);
+    return fd;
+}

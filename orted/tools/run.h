@@ -1,0 +1,10 @@
+/* Hands one job and this process's stdio to a root daemon, and passes signals on. */
+#ifndef ORTED_TOOLS_RUN_H
+#define ORTED_TOOLS_RUN_H
+
+#include "orted/job/spec.h"
+
+/* Returns the job's status once nothing of it is left. A process can call it only once. */
+int run_job(const struct job_spec *spec);
+
+#endif
