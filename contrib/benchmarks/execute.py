@@ -48,15 +48,22 @@ class Outcome:
 
 def execute(pipeline: Pipeline, limit: float) -> Outcome:
     """Raises Hung after `limit` seconds, and Wrong unless every stage exits with 0."""
+    try:
+        outcome = execute_and_leave(pipeline, limit)
+        descendants.end_all(LINGER_SECONDS)
+        return outcome
+    finally:
+        descendants.end_all(0)
+
+
+def execute_and_leave(pipeline: Pipeline, limit: float) -> Outcome:
+    """Like execute, but ends no process, so that a DVM lives on. The caller must end them."""
     with _memory_file() as stdout, _memory_file() as stderr:
         try:
             seconds, observed = _run(pipeline, stdout, stderr, limit)
-            descendants.end_all(LINGER_SECONDS)
         except (Hung, Wrong) as failure:
             said = " ".join(re.sub("-{4,}", "", _contents(stderr)).split())[:200]
             raise type(failure)(f"{failure}: {said}" if said else str(failure)) from None
-        finally:
-            descendants.end_all(0)
         return Outcome(seconds, _contents(stdout), _contents(stderr), observed)
 
 

@@ -62,6 +62,19 @@ class Under:
         return Verdict(f"{value:.1f} {self.unit}", value < self.limit)
 
 
+class Within(Under):
+    """A change of rate, up or down, of less than `limit`."""
+
+    def describe(self) -> str:
+        return f"rate within {self.limit:g} {self.unit}"
+
+    def judge(self, medians: dict[str, float]) -> Optional[Verdict]:
+        if PRUN not in medians:
+            return None
+        value = medians[PRUN] * self.scale
+        return Verdict(f"{value:+.1f} {self.unit}", abs(value) < self.limit)
+
+
 class Completes:
     metric: Optional[Metric] = None
 

@@ -28,7 +28,7 @@ Selection = dict[str, list[Row]]
 def main() -> int:
     parser = _parser()
     options = parser.parse_args()
-    selection = _select(parser, options.rows or ["*"])
+    selection = _select(parser, options.rows or (["*"] if options.list else _default_rows()))
     if options.list:
         _list(selection)
         return 0
@@ -44,7 +44,8 @@ def main() -> int:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=DESCRIPTION)
     parser.add_argument("rows", nargs="*", metavar="ROW",
-                        help="a row's name, or a pattern such as 'nodes-*' (default: all)")
+                        help="a row's name, or a pattern such as 'nodes-*' "
+                             "(default: all but 'endurance-*', which take minutes)")
     parser.add_argument("--list", action="store_true", help="show the rows and run nothing")
     parser.add_argument("--prun", type=Path, default=DEFAULT_PRUN, metavar="PATH",
                         help="the installed prun to measure (default: build/install/bin/prun)")
@@ -69,6 +70,10 @@ def _launcher_names(text: str) -> tuple[str, ...]:
         if name not in launchers.NAMES:
             raise argparse.ArgumentTypeError(f"{name} is none of {', '.join(launchers.NAMES)}")
     return names
+
+
+def _default_rows() -> list[str]:
+    return [row.name for rows in SECTIONS.values() for row in rows if not row.on_request]
 
 
 def _select(parser: argparse.ArgumentParser, patterns: list[str]) -> Selection:

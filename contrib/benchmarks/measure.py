@@ -12,7 +12,7 @@ from .goals import Goal, Verdict
 from .launchers import FLOOR, PRUN, Job, Launcher, Nodes
 from .paths import BUILD
 from .rows import HINTS, Row
-from .workloads import Figures, Metric, Trial
+from .workloads import AnyTrial, Figures, Metric, Trial
 
 MAX_RUNS = 21
 
@@ -80,14 +80,14 @@ def measure(row: Row, setup: Setup) -> Result:
     return result
 
 
-def _warm_up(series: Series, result: Result, setup: Setup) -> Trial:
+def _warm_up(series: Series, result: Result, setup: Setup) -> AnyTrial:
     """Makes one untimed run, which is the audit if there is one. Returns the trial to time."""
     row, launcher = result.row, setup.launchers[series.launcher]
     is_peer = launcher.name not in (PRUN, FLOOR)
     if is_peer and row.workload.nodes is not Nodes.ONE and not setup.sandboxed:
         raise Unavailable("its made-up hosts need a private network namespace, which was refused")
     trial = row.workload.trial(launcher)
-    if is_peer and row.hinted:
+    if is_peer and row.hinted and isinstance(trial, Trial):
         result.hints = _product_hints(setup.launchers[PRUN], row)
         command = trial.pipeline.command
         command = replace(command, env={**command.env, **result.hints})
@@ -116,7 +116,7 @@ def _topology_hints() -> dict[str, str]:
     return {"HWLOC_XMLFILE": path, "HWLOC_THISSYSTEM": "1"}
 
 
-def _sample(series: Series, trial: Trial, limit: float) -> None:
+def _sample(series: Series, trial: AnyTrial, limit: float) -> None:
     start = time.monotonic()
     figures = _attempt(series, trial, limit)
     for metric, value in figures.items():
@@ -126,9 +126,9 @@ def _sample(series: Series, trial: Trial, limit: float) -> None:
         series.seconds += time.monotonic() - start
 
 
-def _attempt(series: Series, trial: Trial, limit: float) -> Figures:
+def _attempt(series: Series, trial: AnyTrial, limit: float) -> Figures:
     try:
-        return trial.judge(execute(trial.pipeline, limit))
+        return trial.run(limit)
     except Hung as failure:
         series.hung.append(str(failure))
     except Wrong as failure:

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, replace
 
-from .goals import Completes, Faster, Goal, Under
+from .goals import Completes, Faster, Goal, Under, Within
 from .launchers import FLOOR, HYDRA4, HYDRA5, ORTE, PRRTE, Nodes
 from .placement import DryRun
 from .programs import ALLREDUCE_MPICH4, ALLREDUCE_MPICH5, ALLREDUCE_OMPI4, ALLREDUCE_OMPI5
+from .streams import JOB_TIME, RATE_CHANGE, Batch, Endurance, PmixEndurance, RoundTrip, Stream
 from .workloads import (ROOT_MEMORY, TIME, Allreduce, Fence, IdleMemory, Scale, StalledMemory,
                         Start, Stdin, Stdout, Wireup, Workload)
 
@@ -27,6 +28,7 @@ class Row:
     goals: tuple[Goal, ...] = ()
     hinted: bool = False  # whether the rivals get the product's HINTS
     limit: float = 15  # seconds for one run
+    on_request: bool = False  # whether it runs only when named
 
 
 MPI = (
@@ -99,6 +101,22 @@ PLACEMENT = (
         goals=(Under(1000, TIME), Under(200, ROOT_MEMORY))),
 )
 
+DVM = (
+    # PRRTE hangs on some runs, and a short limit keeps that cheap.
+    Row("dvm-rate", "/bin/true jobs from 4 submitters",
+        Stream(500, prrte_jobs=32), (PRRTE, FLOOR), (Faster(20, PRRTE), Under(1, JOB_TIME)),
+        limit=5),
+    Row("dvm-batch", "/bin/true jobs from a batch file",
+        Batch(1000), (FLOOR,), (Faster(0.5, FLOOR),)),
+    Row("dvm-round-trip", "One /bin/true job's round trip",
+        RoundTrip(51, prrte_jobs=5), (PRRTE,), (Faster(30, PRRTE),), limit=5),
+    Row("endurance-true", "100,000 /bin/true jobs",
+        Endurance(100_000), goals=(Within(10, RATE_CHANGE),), limit=600, on_request=True),
+    Row("endurance-pmix", "10,000 PMIx wire-ups of 2 ranks",
+        PmixEndurance(10_000, ranks=2), goals=(Within(10, RATE_CHANGE),), limit=600,
+        on_request=True),
+)
+
 SECTIONS = {
     "MPI: init, allreduce, finalize": MPI,
     "MPI, with the peers given the product's hints": MPI_HINTED,
@@ -107,4 +125,5 @@ SECTIONS = {
     "Many nodes, with a local script in place of ssh": MANY_NODES,
     "Scale: PMIx put, fence, get on simulated nodes": SCALE,
     "Placement: dry runs": PLACEMENT,
+    "A persistent DVM": DVM,
 }

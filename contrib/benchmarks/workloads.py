@@ -4,11 +4,11 @@ import os
 import signal
 import time
 from dataclasses import dataclass, replace
-from typing import Callable, Optional
+from typing import Callable, Optional, Union
 
 from . import checks, descendants
 from .errors import Hung, Wrong
-from .execute import Command, Outcome, Pipeline
+from .execute import Command, Outcome, Pipeline, execute
 from .launchers import FLOOR, Job, Launcher, Nodes
 from .programs import DRAIN, IDLE, LINES, WHERE, WIREUP, Program
 
@@ -42,15 +42,27 @@ class Trial:
     pipeline: Pipeline
     judge: Callable[[Outcome], Figures]  # raises Wrong
 
+    def run(self, limit: float) -> Figures:
+        return self.judge(execute(self.pipeline, limit))
+
+
+@dataclass(frozen=True)
+class Procedure:
+    """A trial of several commands, each under the time limit."""
+    run: Callable[[float], Figures]  # raises Hung or Wrong
+
+
+AnyTrial = Union[Trial, Procedure]
+
 
 class Workload:
     nodes: Nodes = Nodes.ONE
     ranks: int
 
-    def trial(self, launcher: Launcher) -> Trial:
+    def trial(self, launcher: Launcher) -> AnyTrial:
         raise NotImplementedError
 
-    def audit(self, launcher: Launcher) -> Optional[Trial]:
+    def audit(self, launcher: Launcher) -> Optional[AnyTrial]:
         """An untimed run, for what cannot be checked without slowing the timed one."""
         return None
 
