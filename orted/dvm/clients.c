@@ -1,6 +1,5 @@
 #include "orted/dvm/clients.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -11,11 +10,13 @@
 #include "opal/util/files.h"
 #include "orted/odls/rendezvous.h"
 
-#define REST_SECONDS 0.1
+#define REST_SECONDS 0.01
+#define FDS_PER_CLIENT 16 /* it holds 5, and the rest is left for running jobs */
 
 static void destroy(struct client *client)
 {
     DL_DELETE(client->all->each, client);
+    client->all->count--;
     watch_destroy(client->readable);
     link_destroy(client->link);
     fd_close(&client->socket);
@@ -67,6 +68,7 @@ struct client *clients_add(struct clients *all, int socket)
                               .fds = {-1, -1, -1, -1}};
     watch_enable(client->readable, true);
     DL_APPEND(all->each, client);
+    all->count++;
     return client;
 }
 
@@ -74,8 +76,9 @@ struct client *clients_add(struct clients *all, int socket)
 static void on_knock(void *arg)
 {
     struct clients *all = arg;
-    int socket = accept4(all->door, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
-    if (socket < 0 && errno != EAGAIN) {
+    bool has_room = all->count < (size_t)getdtablesize() / FDS_PER_CLIENT;
+    int socket = has_room ? accept4(all->door, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK) : -1;
+    if (socket < 0) {
         watch_enable(all->knock, false);
         watch_after(all->rest, REST_SECONDS);
     } else if (socket >= 0 && rendezvous_peer(socket) < 0) {

@@ -1,4 +1,5 @@
-/* The root's connections to prun and ortectl. Each first passes its descriptors, and then frames. */
+/* The root's connections to prun and ortectl. Each first passes its descriptors, and then frames.
+ */
 #ifndef ORTED_DVM_CLIENTS_H
 #define ORTED_DVM_CLIENTS_H
 
@@ -23,6 +24,7 @@ struct clients {
     void *arg;
 
     struct client *each;
+    size_t count;
     int door;
     struct watch *knock, *rest;
 };

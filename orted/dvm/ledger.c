@@ -8,7 +8,7 @@
 
 struct lease_item {
     uint32_t host;
-    struct load load;
+    uint32_t slots;
     struct holding holding;
     char *busy_cpus, *busy_gpus; /* what others held there before */
 };
@@ -111,7 +111,8 @@ bool ledger_could_fit(const struct ledger *ledger, struct planner *planner, stru
 static struct lease_item measure(const struct ledger *ledger, uint32_t index,
                                  const struct atlas_host *host)
 {
-    struct lease_item item = {.host = index, .holding.cpus = must_have(hwloc_bitmap_alloc())};
+    struct lease_item item = {
+        .host = index, .slots = host->count, .holding.cpus = must_have(hwloc_bitmap_alloc())};
     for (uint32_t i = 0; i < host->count; i++) {
         const struct seat *seat = &host->seating->seats[i];
         if (seat->cpus)
@@ -121,29 +122,22 @@ static struct lease_item measure(const struct ledger *ledger, uint32_t index,
     hwloc_bitmap_andnot(item.holding.cpus, item.holding.cpus, ledger->busy[index].cpus);
     int cores =
         hwloc_get_nbobjs_inside_cpuset_by_type(host->topology, item.holding.cpus, HWLOC_OBJ_CORE);
-    item.load = (struct load){.ranks = host->count,
-                              .units = (uint32_t)MAX(cores, 0),
-                              .gpus = (uint32_t)item.holding.gpus.count};
+    uint32_t filled = host->seating->is_crowded ? UINT32_MAX : (uint32_t)MAX(cores, 0);
     if (has_core_for_each_slot(ledger, index))
-        item.load.ranks = MAX(host->count, host->seating->is_crowded
-                                               ? free_on(ledger, index)
-                                               : MIN(item.load.units, free_on(ledger, index)));
+        item.slots = MAX(host->count, MIN(filled, free_on(ledger, index)));
     return item;
 }
 
 static void hold(struct ledger *ledger, struct lease *lease, struct lease_item item)
 {
     struct holding *busy = &ledger->busy[item.host];
-    struct load *load = &ledger->loads[item.host];
     hwloc_bitmap_list_asprintf(&item.busy_cpus, busy->cpus);
     item.busy_gpus = strv_join(&busy->gpus, ",");
     lease->items = xreallocarray(lease->items, lease->count + 1, sizeof item);
     lease->items[lease->count++] = item;
 
     ledger->free_slots -= free_on(ledger, item.host);
-    load->ranks += item.load.ranks;
-    load->units += item.load.units;
-    load->gpus += item.load.gpus;
+    ledger->loads[item.host].ranks += item.slots;
     ledger->free_slots += free_on(ledger, item.host);
     hwloc_bitmap_or(busy->cpus, busy->cpus, item.holding.cpus);
     strv_add_all(&busy->gpus, &item.holding.gpus);
@@ -177,11 +171,8 @@ void lease_add_to_plan(const struct lease *lease, const struct hosts *hosts, str
 static void release(struct ledger *ledger, const struct lease_item *item)
 {
     struct holding *busy = &ledger->busy[item->host];
-    struct load *load = &ledger->loads[item->host];
     ledger->free_slots -= free_on(ledger, item->host);
-    load->ranks -= item->load.ranks;
-    load->units -= item->load.units;
-    load->gpus -= item->load.gpus;
+    ledger->loads[item->host].ranks -= item->slots;
     ledger->free_slots += free_on(ledger, item->host);
     hwloc_bitmap_andnot(busy->cpus, busy->cpus, item->holding.cpus);
     struct strv kept = {0};

@@ -15,8 +15,10 @@
 bool planner_init(struct planner *planner, struct cluster *cluster, struct job_spec *spec,
                   struct error *err)
 {
-    *planner = (struct planner){.cluster = cluster, .spec = *spec,
-        .is_shown = setting_flag("dry_run") || setting_flag("report_bindings")};
+    *planner =
+        (struct planner){.cluster = cluster,
+                         .spec = *spec,
+                         .is_shown = setting_flag("dry_run") || setting_flag("report_bindings")};
     *spec = (struct job_spec){0};
     if (setting_flag("json") && !planner->is_shown)
         return error_set(err, "--json needs --dry-run or --report-bindings");
@@ -65,7 +67,8 @@ static enum survey_depth survey_depth(const struct planner *planner)
     for (size_t i = 0; i < planner->mapping.count; i++)
         if (planner->mapping.policies[i].gpus_per_rank)
             return SURVEY_DEVICES;
-    return planner->is_shown || place_needs_topologies(&planner->mapping, &planner->cluster->hosts.list)
+    return planner->is_shown ||
+                   place_needs_topologies(&planner->mapping, &planner->cluster->hosts.list)
                ? SURVEY_CPUS
                : SURVEY_NOTHING;
 }

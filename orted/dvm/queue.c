@@ -88,7 +88,8 @@ void queue_describe(const struct queue *queue, struct link *link)
             continue;
         census.jobs = xreallocarray(census.jobs, census.job_count + 1, sizeof *census.jobs);
         census.jobs[census.job_count++] = (struct census_job){
-            job->id, job->size, job->submitter, job->is_queued, loop_now() - job->since, job->command};
+            job->id,     job->size, job->submitter, job->is_queued, loop_now() - job->since,
+            job->command};
     }
     message_send(link, MSG_CENSUS, &census);
     free(census.nodes);

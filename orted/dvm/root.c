@@ -53,6 +53,14 @@ static void remove_job(struct root *root, struct submission *submission)
     free(submission);
 }
 
+static void on_ranks_ended(void *arg)
+{
+    struct submission *submission = arg;
+    struct queue *queue = &submission->daemon->root->queue;
+    ledger_give_back(&queue->ledger, &submission->lease);
+    queue_advance(queue);
+}
+
 static void on_job_done(void *arg, int status, const char *text)
 {
     struct submission *submission = arg;
@@ -147,6 +155,7 @@ static void on_start(struct root *root, const struct msg_submit *request)
 static struct submission *add_job(struct root *root, struct client *client,
                                   struct msg_submit *submit)
 {
+    static const struct root_job_handlers handlers = {on_ranks_ended, on_job_done};
     struct submission *submission = client->submission = xmalloc(sizeof *submission);
     *submission = (struct submission){.id = ++root->last_id,
                                       .daemon = root->daemon,
@@ -161,7 +170,7 @@ static struct submission *add_job(struct root *root, struct client *client,
     link_keep_alive(client->link, setting_seconds("link_timeout"), false);
     param_overlay(NULL);
     textfile_borrow_descriptors(client->pid);
-    submission_init(submission, &root->cluster, submit, on_job_done, submission);
+    submission_init(submission, &root->cluster, submit, &handlers);
     return submission;
 }
 
@@ -187,6 +196,7 @@ static void on_dvm_job(struct root *root, struct client *client, struct msg_subm
         error_errno(&err, "the DVM cannot enter %s", submit->spec.folder);
         answer(client->link, EXIT_RUNTIME, err.text);
     } else {
+        message_send(client->link, MSG_PROGRESS, &(struct msg_status){0}); /* it has been taken */
         struct submission *submission = add_job(root, client, submit);
         if (chdir("/") < 0)
             log_debug("cannot leave the job's folder");

@@ -17,7 +17,7 @@
 
 struct root_job {
     struct daemon *daemon;
-    root_job_done_fn *on_done;
+    const struct root_job_handlers *handlers;
     void *arg;
     enum job_state state;
     const struct job *job;
@@ -51,6 +51,7 @@ static void on_check(void *arg)
     struct root_job *job = arg;
     if (job->job && job->ended.count == job->job->size &&
         job_state_advance(&job->state, ON_RANKS_ENDED)) {
+        job->handlers->on_ranks_ended(job->arg);
         /* Someone who wants the job over must not have to wait for a stalled reader. */
         if (job->is_interrupted)
             watch_after(job->abandon, job->grace + 1);
@@ -63,7 +64,7 @@ static void on_check(void *arg)
     if (job->state == JOB_DRAINING && outlet_is_done(job->outlet))
         job_state_advance(&job->state, ON_OUTPUT_DONE);
     if (job->state == JOB_DONE)
-        job->on_done(job->arg, job->status, job->unsaid);
+        job->handlers->on_done(job->arg, job->status, job->unsaid);
 }
 
 static void on_abandon(void *arg)
@@ -308,11 +309,11 @@ bool root_job_is_waiting(const struct root_job *job)
 }
 
 struct root_job *root_job_create(struct daemon *daemon, const struct job_spec *spec,
-                                 root_job_done_fn *on_done, void *arg)
+                                 const struct root_job_handlers *handlers, void *arg)
 {
     struct root_job *job = xmalloc(sizeof *job);
     *job = (struct root_job){.daemon = daemon,
-                             .on_done = on_done,
+                             .handlers = handlers,
                              .arg = arg,
                              .timeout = spec->timeout,
                              .grace = spec->grace,

@@ -4,11 +4,15 @@
 
 #include "orted/dvm/daemon.h"
 
-/* Called once, from the loop. `text` is a message that could not go to the job's stderr. */
-typedef void root_job_done_fn(void *arg, int status, const char *text);
+/* Each is called at most once, from the loop. */
+struct root_job_handlers {
+    void (*on_ranks_ended)(void *arg); /* though their output may still wait for its reader */
+    /* `text` is a message that could not go to the job's stderr. */
+    void (*on_done)(void *arg, int status, const char *text);
+};
 
 struct root_job *root_job_create(struct daemon *daemon, const struct job_spec *spec,
-                                 root_job_done_fn *on_done, void *arg);
+                                 const struct root_job_handlers *handlers, void *arg);
 void root_job_destroy(struct root_job *job);
 
 /* Its time limit runs from now. */

@@ -76,7 +76,7 @@ void submission_go(struct submission *submission)
 }
 
 void submission_init(struct submission *submission, struct cluster *cluster,
-                     struct msg_submit *submit, root_job_done_fn *on_done, void *arg)
+                     struct msg_submit *submit, const struct root_job_handlers *handlers)
 {
     struct error err;
     submission->settings = submit->settings;
@@ -86,7 +86,7 @@ void submission_init(struct submission *submission, struct cluster *cluster,
             strv_add(&submission->command, ":");
         strv_add_all(&submission->command, &submit->spec.apps[i].argv);
     }
-    submission->job = root_job_create(submission->daemon, &submit->spec, on_done, arg);
+    submission->job = root_job_create(submission->daemon, &submit->spec, handlers, submission);
     param_overlay(&submission->settings);
     if (!planner_init(&submission->planner, cluster, &submit->spec, &err))
         root_job_fail(submission->job, EXIT_RUNTIME, err.text);

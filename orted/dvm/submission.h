@@ -28,7 +28,7 @@ struct submission {
 
 /* Takes over the descriptors and what `submit` holds. A job that is not valid fails at once. */
 void submission_init(struct submission *submission, struct cluster *cluster,
-                     struct msg_submit *submit, root_job_done_fn *on_done, void *arg);
+                     struct msg_submit *submit, const struct root_job_handlers *handlers);
 
 /* Shows the placement if that was asked for, and launches. */
 void submission_go(struct submission *submission);

@@ -39,7 +39,8 @@ struct inflow {
 bool inflow_needs_copy(const struct job *job)
 {
     uint32_t rank = job->plan.spec.stdin_rank;
-    return rank == STDIN_ALL || (rank != STDIN_NONE && (job->plan.stdio.is_copied || job_daemon_of(job, rank) != ROOT_DAEMON));
+    return rank == STDIN_ALL || (rank != STDIN_NONE && (job->plan.stdio.is_copied ||
+                                                        job_daemon_of(job, rank) != ROOT_DAEMON));
 }
 
 static bool reads_stdin(const struct job *job, uint32_t rank)

@@ -28,7 +28,8 @@ void labels_init(struct labels *labels, const struct job *job, bool is_terminal)
 size_t labels_expand(char *out, size_t size, const char *pattern, const struct job *job,
                      const struct msg_output *piece)
 {
-    struct pattern_facts facts = {.job = piece->job,
+    struct pattern_facts facts = {.job = job && job->plan.spec.number ? job->plan.spec.number
+                                                                      : piece->job,
                                   .rank = piece->rank,
                                   .host = "",
                                   .stream = piece->stream == STREAM_STDOUT ? "stdout" : "stderr"};

@@ -35,23 +35,26 @@ struct header {
 };
 
 /* A job may have more files than a process may have descriptors, so none stays open. */
-static bool write_file(const char *path, const uint8_t *data, size_t size, int flags)
+static bool write_file(const struct rankfiles *files, const uint8_t *data, size_t size, int flags)
 {
-    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0666);
+    int fd = open(files->path, O_WRONLY | O_CREAT | O_CLOEXEC | flags,
+                  0666 & ~files->job->plan.spec.umask);
     if (fd < 0)
         return false;
     bool written = fd_write_all(fd, data, size);
     return close(fd) == 0 && written;
 }
 
-static bool make_file(char *path, struct error *err)
+/* This runs on the loop, which must not wait for the reader of a named pipe. */
+static bool make_file(struct rankfiles *files, struct error *err)
 {
+    char *path = files->path;
     char *slash = strrchr(path, '/');
     *slash = '\0';
-    bool ok = slash == path || folder_make(path, 0777);
+    bool ok = slash == path || folder_make(path, 0777 & ~files->job->plan.spec.umask);
     if (ok)
         *slash = '/';
-    return (ok && write_file(path, NULL, 0, O_TRUNC)) ||
+    return (ok && write_file(files, NULL, 0, O_TRUNC | O_NONBLOCK)) ||
            error_errno(err, "cannot keep the output in %s", path);
 }
 
@@ -69,7 +72,7 @@ static bool make_files(struct rankfiles *files, const struct family *family, str
             struct msg_output piece = {
                 .job = job->plan.id, .rank = rank, .stream = (uint8_t)stream};
             labels_expand(files->path, sizeof files->path, family->pattern, job, &piece);
-            if (takes(family, piece.stream) && !make_file(files->path, err))
+            if (takes(family, piece.stream) && !make_file(files, err))
                 return false;
         }
     }
@@ -167,7 +170,7 @@ bool rankfiles_write(void *arg, const uint8_t *data, size_t size)
         memcpy(&header, data, sizeof header);
         memcpy(files->path, data + sizeof header, header.path_size);
         data += sizeof header + header.path_size;
-        if (!write_file(files->path, data, header.size, O_APPEND))
+        if (!write_file(files, data, header.size, O_APPEND))
             return false;
     }
     return true;

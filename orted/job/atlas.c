@@ -36,9 +36,7 @@ static struct bytebuf key_of(const struct bind_request *request)
 {
     struct bytebuf key = {0};
     bytebuf_add(&key, &request->topology, sizeof(hwloc_topology_t));
-    const struct holding *busy = request->busy;
-    if (busy && hwloc_bitmap_iszero(busy->cpus) && busy->gpus.count == 0)
-        busy = NULL;
+    const struct holding *busy = holding_is_empty(request->busy) ? NULL : request->busy;
     bytebuf_add(&key, &busy, sizeof(const struct holding *));
     uint32_t done = 0;
     uint32_t end_of_app = 0;
@@ -106,9 +104,11 @@ bool atlas_init(struct atlas *atlas, const struct mapping *mapping, const struct
                             .ranks = xcalloc(placement->size, sizeof *atlas->ranks)};
     group_by_host(atlas, site);
     for (struct atlas_host *host = atlas->hosts; host < atlas->hosts + atlas->host_count; host++) {
-        struct bind_request request = {mapping->spec,  mapping->policies, &placement->cpu_lists,
-                                       host->topology, host->ranks,       host->count,
-shares_host, site->busy ? &site->busy[host - atlas->hosts] : NULL};
+        struct bind_request request = {
+            mapping->spec,         mapping->policies,
+            &placement->cpu_lists, host->topology,
+            host->ranks,           host->count,
+            shares_host,           site->busy ? &site->busy[host - atlas->hosts] : NULL};
         if (host->count > 0 && !seat_host(atlas, host, &request, err))
             return false;
     }

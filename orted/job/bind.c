@@ -13,6 +13,11 @@ struct binder {
     struct strv taken_gpus;
 };
 
+bool holding_is_empty(const struct holding *holding)
+{
+    return !holding || (hwloc_bitmap_iszero(holding->cpus) && holding->gpus.count == 0);
+}
+
 static bool add_party(struct binder *binder, const struct policy *policy, struct seat *seats,
                       const uint32_t *ranks, uint32_t count, struct error *err)
 {
@@ -120,7 +125,8 @@ static bool seat_all(struct binder *binder, struct error *err)
     size_t count = binder->count;
     qsort(parties, count, sizeof *parties, sharers_last);
     size_t dividing = count;
-    while (!binder->request->busy && dividing > 0 && share_alike(&parties[dividing - 1], &parties[count - 1]))
+    while (!binder->request->busy && dividing > 0 &&
+           share_alike(&parties[dividing - 1], &parties[count - 1]))
         dividing--;
 
     for (size_t i = 0; i < count; i++)
@@ -211,7 +217,8 @@ static void avoid_busy_cpus(const struct party *party, const struct holding *bus
 
 bool bind_node(const struct bind_request *request, struct seating *seating, struct error *err)
 {
-    *seating = (struct seating){xcalloc(request->count, sizeof *seating->seats), request->count, false};
+    *seating =
+        (struct seating){xcalloc(request->count, sizeof *seating->seats), request->count, false};
     struct binder binder = {.request = request,
                             .parties = xcalloc(request->spec->app_count, sizeof *binder.parties),
                             .used = must_have(hwloc_bitmap_alloc())};

@@ -11,6 +11,9 @@ struct holding {
     struct strv gpus;
 };
 
+/* Accepts NULL. */
+bool holding_is_empty(const struct holding *holding);
+
 struct bind_request {
     const struct job_spec *spec;
     const struct policy *policies;
@@ -18,7 +21,7 @@ struct bind_request {
     hwloc_topology_t topology;
     const uint32_t *ranks; /* ascending */
     uint32_t count;
-    bool shares_host; /* with other nodes, so its CPUs are not its own to divide */
+    bool shares_host;           /* with other nodes, so its CPUs are not its own to divide */
     const struct holding *busy; /* NULL: the node is this job's alone, and it may take all */
 };
 

@@ -30,7 +30,7 @@ static bool expand(struct job *job, size_t host_count, uint32_t self)
     const struct job_plan *plan = &job->plan;
     uint64_t size = job_spec_size(&plan->spec);
     if (size > JOB_MAX_RANKS || plan->busy_cpus.count != plan->busy_gpus.count ||
- (plan->busy_cpus.count && plan->busy_cpus.count != plan->map.node_count))
+        (plan->busy_cpus.count && plan->busy_cpus.count != plan->map.node_count))
         return false;
     for (uint32_t node = 0; node < plan->map.node_count; node++) {
         if (plan->map.daemons[node] >= host_count)

@@ -25,7 +25,7 @@ struct job_plan {
     struct strv cpu_lists; /* by rank, as far as a rank file gave any */
     /* By node, in a DVM: the lists of what other jobs hold there. */
     struct strv busy_cpus, busy_gpus;
-    char *topology;        /* as XML, if one is assumed for every node */
+    char *topology; /* as XML, if one is assumed for every node */
     uint32_t universe_size;
     struct stdio_plan stdio;
     bool nodes_share_host;

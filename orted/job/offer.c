@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "opal/topo/gpus.h"
+#include "orted/job/bind.h"
 #include "orted/job/pool.h"
 
 #define KINDS_REMEMBERED 16
@@ -20,10 +21,11 @@ struct surveyor {
     const struct job_spec *spec;
     struct hardware kinds[KINDS_REMEMBERED];
     size_t next;
+    struct hardware in_use; /* what other jobs have left of one host */
 };
 
-static bool measure(struct offer *offer, const struct job_spec *spec, struct hardware *hardware,
-                    struct error *err)
+static bool measure(struct offer *offer, const struct job_spec *spec, const struct holding *busy,
+                    struct hardware *hardware, struct error *err)
 {
     const struct policy *policy = offer->policy;
     struct pool pool;
@@ -36,7 +38,9 @@ static bool measure(struct offer *offer, const struct job_spec *spec, struct har
     if (ok)
         *hardware = (struct hardware){
             hardware->topology, (uint32_t)objects.count, (uint32_t)gpus.names.count,
-            objects_count_seats(&objects, &pool, policy->units_per_rank, NULL)};
+            objects_count_seats(&objects, &pool, policy->units_per_rank, busy ? busy->cpus : NULL)};
+    for (size_t i = 0; ok && busy && i < gpus.names.count; i++)
+        hardware->gpus -= strv_contains(&busy->gpus, gpus.names.items[i]);
     if (gpus.was_inherited)
         offer->gpu_variable = gpus.variable;
     gpus_clear(&gpus);
@@ -52,12 +56,16 @@ static const struct hardware *hardware_of(struct offer *offer, struct surveyor *
     if (!offer->site->topologies)
         return &unknown;
     hwloc_topology_t topology = offer->site->topologies[host];
-    for (size_t i = 0; i < KINDS_REMEMBERED; i++)
+    const struct holding *busy = offer->site->busy ? &offer->site->busy[host] : NULL;
+    if (holding_is_empty(busy))
+        busy = NULL;
+    for (size_t i = 0; i < KINDS_REMEMBERED && !busy; i++)
         if (surveyor->kinds[i].topology == topology)
             return &surveyor->kinds[i];
-    struct hardware *hardware = &surveyor->kinds[surveyor->next++ % KINDS_REMEMBERED];
+    struct hardware *hardware =
+        busy ? &surveyor->in_use : &surveyor->kinds[surveyor->next++ % KINDS_REMEMBERED];
     hardware->topology = topology;
-    if (measure(offer, surveyor->spec, hardware, err))
+    if (measure(offer, surveyor->spec, busy, hardware, err))
         return hardware;
     error_set(err, "%s %s", offer->site->hosts->hosts[host].name, err->text);
     return NULL;
@@ -106,6 +114,8 @@ static void add_node(struct offer *offer, uint32_t index, uint32_t given, const 
         tighten(offer, seats, SHORT_OF_CPUS);
     if (given ? !policy->oversubscribes : policy->never_oversubscribes)
         tighten(offer, slots, SHORT_OF_SLOTS);
+    if (offer->site->loads && offer->site->loads[index].ranks && !policy->oversubscribes)
+        tighten(offer, less(host->slots, load->ranks), SHORT_OF_SLOTS);
     if (host->max_slots)
         tighten(offer, less(host->max_slots, load->ranks), SHORT_OF_SLOTS);
     if (policy->wraps)

@@ -27,7 +27,7 @@ void mapping_clear(struct mapping *mapping);
 /* Whether any node might be unable to bind the ranks as asked. */
 bool mapping_is_demanding(const struct mapping *mapping);
 
-/* What other jobs and earlier programs have taken of a host. */
+/* What earlier programs have taken of a host. The slots of other jobs count among `ranks`. */
 struct load {
     uint32_t ranks, units, gpus;
     bool is_lost;

@@ -78,10 +78,12 @@ static bool is_pattern(const char *value)
 
 static bool is_dvm_name(const char *value)
 {
-    return strlen(value) <= 32 && fnmatch("[A-Za-z0-9_]*([A-Za-z0-9_.-])", value, FNM_EXTMATCH) == 0;
+    return strlen(value) <= 32 &&
+           fnmatch("[A-Za-z0-9_]*([A-Za-z0-9_.-])", value, FNM_EXTMATCH) == 0;
 }
 
-static const struct setting_kind dvm_name = {"a name of up to 32 letters, digits, '_', '.' and '-'", is_dvm_name};
+static const struct setting_kind dvm_name = {"a name of up to 32 letters, digits, '_', '.' and '-'",
+                                             is_dvm_name};
 static const struct setting_kind dialect = {"prun, mpirun, prterun or hydra", is_dialect};
 static const struct setting_kind universe = {"a number from 1 to 10000000, or SYSTEM", is_universe};
 static const struct setting_kind pattern = {
@@ -142,7 +144,8 @@ const struct setting settings[] = {
 
     {"dvm", "NAME", &dvm_name, NULL, "run on the daemons that ortectl started under that name"},
     {"batch", "FILE", &text, NULL, "run one job for each line of a file"},
-    {"batch_log", "FILE", &text, NULL, "record finished lines there, and skip those that succeeded"},
+    {"batch_log", "FILE", &text, NULL,
+     "record finished lines there, and skip those that succeeded"},
 
     {"ssh", "COMMAND", &command, NULL, "the command, with options, to use in place of ssh"},
     {"ssh_args", "ARGS", &command, NULL, "more options for that command"},
@@ -162,9 +165,22 @@ const struct setting settings[] = {
     {0},
 };
 
-const char *const daemon_settings[] = {
-    "hostfile", "topology", "ssh", "ssh_args", "plm", "oob", "fanout", "no_tree_spawn", "iface",
-    "port_range", "launch_timeout", "link_timeout", "plugin_path", "timing", "verbose", NULL};
+const char *const daemon_settings[] = {"hostfile",
+                                       "topology",
+                                       "ssh",
+                                       "ssh_args",
+                                       "plm",
+                                       "oob",
+                                       "fanout",
+                                       "no_tree_spawn",
+                                       "iface",
+                                       "port_range",
+                                       "launch_timeout",
+                                       "link_timeout",
+                                       "plugin_path",
+                                       "timing",
+                                       "verbose",
+                                       NULL};
 
 const struct setting *setting_find(const char *name)
 {

@@ -64,6 +64,7 @@ struct job_spec {
     uint32_t umask;
     pid_t terminal_group; /* the submitter's process group, if its stdin is its terminal */
 
+    uint32_t number; /* for tags and file names: its place in a batch; 0: its id */
     uint8_t dialect;
     bool oversubscribe;
 

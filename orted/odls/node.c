@@ -47,13 +47,13 @@ static void keep_real_bindings(struct node_facts *node, hwloc_topology_t topolog
     hwloc_bitmap_free(real);
 }
 
-static bool bind_here(struct node_facts *node, const struct job *job,
-                      const struct policy *policies, hwloc_topology_t topology, struct error *err)
+static bool bind_here(struct node_facts *node, const struct job *job, const struct policy *policies,
+                      hwloc_topology_t topology, struct error *err)
 {
     const struct job_plan *plan = &job->plan;
     struct holding busy = {.cpus = must_have(hwloc_bitmap_alloc())};
-    struct bind_request request = {&plan->spec, policies, &plan->cpu_lists, topology,
-                                   job->local, job->local_count, plan->nodes_share_host, NULL};
+    struct bind_request request = {&plan->spec, policies,         &plan->cpu_lists,       topology,
+                                   job->local,  job->local_count, plan->nodes_share_host, NULL};
     if (plan->busy_cpus.count) {
         hwloc_bitmap_list_sscanf(busy.cpus, plan->busy_cpus.items[job->node]);
         strv_split(&busy.gpus, plan->busy_gpus.items[job->node], ",");

@@ -35,6 +35,7 @@ struct batch {
     char *name;
     struct batch_log log;
     struct strv lines; /* those to be run */
+    uint32_t *numbers; /* of those, among all the jobs of the file */
     size_t skipped, next, running;
     struct strv failures;
     struct private_root own_dvm;
@@ -42,6 +43,7 @@ struct batch {
     size_t worker_count;
     sigset_t signals, old_mask;
     int stop_status; /* not 0: no more jobs start */
+    bool got_ctrl_c;
     double last_shown;
 };
 
@@ -52,10 +54,14 @@ static bool add_line(void *arg, char *line, struct error *err)
     bool ok = words_split(&words, line) ||
               error_set(err, "a quote is not closed; a '#' after a space always starts a comment");
     strv_clear(&words);
-    if (batch_log_take_success(&batch->log, line))
+    if (batch_log_take_success(&batch->log, line)) {
         batch->skipped++;
-    else
-        strv_add(&batch->lines, line);
+        return ok;
+    }
+    strv_add(&batch->lines, line);
+    size_t count = batch->lines.count;
+    batch->numbers = xreallocarray(batch->numbers, count, sizeof *batch->numbers);
+    batch->numbers[count - 1] = (uint32_t)(count + batch->skipped);
     return ok;
 }
 
@@ -86,7 +92,7 @@ static bool count_slots(size_t *slots, struct error *err)
     return ok;
 }
 
-static int run_line(struct batch *batch, const char *line)
+static int run_line(struct batch *batch, size_t index)
 {
     static struct strv words;
     static struct job_spec spec;
@@ -99,7 +105,8 @@ static int run_line(struct batch *batch, const char *line)
     param_unset("batch");
     param_unset("batch_log");
     strv_add(&words, batch->name);
-    words_split(&words, line);
+    words_split(&words, batch->lines.items[index]);
+    spec.number = batch->numbers[index];
     if (options_parse((int)words.count, words.items, &spec, &err) &&
         (spec.app_count > 0 || error_set(&err, "a line of a batch cannot start another")))
         return run_job(&spec);
@@ -122,7 +129,7 @@ static void start_workers(struct batch *batch)
             continue;
         pid_t pid = fork();
         if (pid == 0)
-            _exit(run_line(batch, batch->lines.items[batch->next]));
+            _exit(run_line(batch, batch->next));
         if (pid < 0 && batch->running == 0 && !error_errno(&err, "cannot start a job"))
             give_up(batch, &err);
         if (pid < 0)
@@ -140,7 +147,7 @@ static void on_worker_exit(struct batch *batch, struct worker *worker, int statu
     batch->running--;
     if (status)
         strv_take(&batch->failures, xasprintf("  status %d: %s", status, line));
-    if (!batch_log_add(&batch->log, line, status, &err) ||
+    if ((!setting_flag("dry_run") && !batch_log_add(&batch->log, line, status, &err)) ||
         (status == EXIT_RUNTIME && !batch->stop_status && !count_slots(&(size_t){0}, &err)))
         give_up(batch, &err);
 }
@@ -154,7 +161,9 @@ static void await_event(struct batch *batch)
         return;
     if (info.si_signo != SIGCHLD && info.si_signo != SIGUSR1 && info.si_signo != SIGUSR2)
         batch->stop_status = 128 + info.si_signo;
-    for (struct worker *each = batch->workers; each < batch->workers + batch->worker_count; each++) {
+    batch->got_ctrl_c |= info.si_signo == SIGINT && info.si_code == SI_KERNEL;
+    for (struct worker *each = batch->workers; each < batch->workers + batch->worker_count;
+         each++) {
         if (each->pid && info.si_signo != SIGCHLD && info.si_code != SI_KERNEL)
             kill(each->pid, info.si_signo);
         if (each->pid && waitpid(each->pid, &status, WNOHANG) > 0)
@@ -230,5 +239,8 @@ int batch_run(char *name)
         log_error("%s", err.text);
     if (batch.own_dvm.socket >= 0)
         private_root_stop(&batch.own_dvm);
-    return ok ? sum_up(&batch) : EXIT_RUNTIME;
+    int status = ok ? sum_up(&batch) : EXIT_RUNTIME;
+    if (batch.got_ctrl_c)
+        run_default_action(SIGINT);
+    return status;
 }

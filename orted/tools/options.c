@@ -21,7 +21,8 @@
 static bool describe_submitter(struct job_spec *spec, struct error *err)
 {
     for (char **entry = environ; *entry; entry++)
-        strv_add(&spec->env, *entry);
+        if (!text_starts_with(*entry, "ORTED_DVM=")) /* a rank's prun would wait for its own slot */
+            strv_add(&spec->env, *entry);
     spec->umask = umask(0);
     umask(spec->umask);
     spec->terminal_group = tcgetpgrp(STDIN_FILENO) < 0 ? 0 : getpgrp();
@@ -54,13 +55,25 @@ static void make_apps(struct parser *parser)
     }
 }
 
+/* The daemon opens these, and has other descriptors. */
+static char *output_pattern(const char *setting)
+{
+    const char *pattern = setting_text(setting);
+    if (pattern && (strcmp(pattern, "/dev/stdout") == 0 || strcmp(pattern, "/dev/stderr") == 0))
+        return xasprintf("/proc/%d/fd/%d", getpid(),
+                         strstr(pattern, "out") ? STDOUT_FILENO : STDERR_FILENO);
+    if (pattern && text_starts_with(pattern, "/dev/fd/"))
+        return xasprintf("/proc/%d/fd/%s", getpid(), basename(pattern));
+    return xstrdup(pattern);
+}
+
 static void describe_output(struct job_spec *spec)
 {
     const char *folder = setting_text("output_filename");
     const char *copies = setting_text("copy_output");
     spec->output_folder = folder ? path_join(spec->folder, folder) : NULL;
-    spec->stdout_pattern = xstrdup(setting_text("outfile_pattern"));
-    spec->stderr_pattern = xstrdup(setting_text("errfile_pattern"));
+    spec->stdout_pattern = output_pattern("outfile_pattern");
+    spec->stderr_pattern = output_pattern("errfile_pattern");
     spec->hides_stdout = copies ? !setting_flag("copy_output") && (folder || spec->stdout_pattern)
                                 : spec->stdout_pattern != NULL;
     spec->hides_stderr = copies ? !setting_flag("copy_output") && (folder || spec->stderr_pattern)

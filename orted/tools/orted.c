@@ -59,8 +59,10 @@ static int serve(enum daemon_role role)
 
 int main(int argc, char **argv)
 {
-    static const char *const roles[] = {
-        [ROLE_ROOT] = "--root", [ROLE_DETACHED] = "--detached", [ROLE_CHILD] = "--child", [ROLE_SIMULATED] = "--simulated"};
+    static const char *const roles[] = {[ROLE_ROOT] = "--root",
+                                        [ROLE_DETACHED] = "--detached",
+                                        [ROLE_CHILD] = "--child",
+                                        [ROLE_SIMULATED] = "--simulated"};
     const char *option = argc == 2 ? argv[1] : "";
     for (enum daemon_role role = ROLE_ROOT; role < ARRAY_LEN(roles); role++)
         if (strcmp(option, roles[role]) == 0)

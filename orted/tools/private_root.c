@@ -23,13 +23,14 @@ bool private_root_start(struct private_root *root, bool is_detached, struct erro
     reap_list_children(&root->earlier_children);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
 
-    int null = is_detached && !setting_flag("verbose") ? open("/dev/null", O_WRONLY | O_CLOEXEC) : -1;
+    int null =
+        is_detached && !setting_flag("verbose") ? open("/dev/null", O_WRONLY | O_CLOEXEC) : -1;
     char *path = path_beside_self(DAEMON_FROM_BIN);
     struct spawn spawn = {.path = path,
                           .argv = (char *[]){path, is_detached ? "--detached" : "--root", NULL},
                           .env = environ,
                           .fds = {ends[1], ends[1], null < 0 ? STDERR_FILENO : null, -1},
-.leaves_terminal = is_detached};
+                          .leaves_terminal = is_detached};
     root->guardian = spawn_process(&spawn, &(enum spawn_step){0});
     bool ok = root->guardian >= 0 || error_errno(err, "cannot start the daemon %s", path);
     close(ends[1]);

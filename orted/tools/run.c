@@ -21,17 +21,19 @@
 #include "orted/tools/stdin_copy.h"
 
 #define STILL_RUNNING (-1)
+#define BACKLOG_SECONDS 0.5
 
 struct client {
     const char *dvm; /* NULL: it has a root of its own */
     struct private_root root;
     struct link *link;
+    struct watch *give_up; /* on a DVM that has not taken the job, once we are told to end */
     int stdin_copy;
     int status;          /* the job's */
     int guardian_status; /* as from waitpid */
     char *link_trouble;
     int terminal_signal;
-    bool tries_again, was_told_to_end;
+    bool was_heard, tries_again, was_told_to_end;
 };
 
 static const struct {
@@ -42,7 +44,7 @@ static const struct {
     {SIGUSR2, false}, {SIGALRM, false}, {SIGXCPU, false}, {SIGTSTP, false},
 };
 
-static void act_on_default(int signal)
+void run_default_action(int signal)
 {
     sigset_t one;
     sigemptyset(&one);
@@ -72,10 +74,14 @@ static void on_signal(void *arg, const struct signalfd_siginfo *info)
         client->was_told_to_end |= forwarded[i].ends_job;
         forward(client, (struct msg_signal){0, signal, from_terminal, forwarded[i].ends_job});
     }
+    if (client->dvm && !client->was_heard && client->was_told_to_end) {
+        client->status = 128 + signal;
+        watch_after(client->give_up, BACKLOG_SECONDS);
+    }
     if (signal == SIGINT && from_terminal)
         client->terminal_signal = signal;
     if (signal == SIGTSTP) {
-        act_on_default(SIGTSTP);
+        run_default_action(SIGTSTP);
         forward(client, (struct msg_signal){.signal = SIGCONT});
     }
 }
@@ -121,6 +127,9 @@ static void on_message(void *arg, const struct envelope *envelope, union message
 static void on_frame(void *arg, const uint8_t *data, size_t size)
 {
     struct client *client = arg;
+    if (client->dvm && !client->was_heard)
+        link_keep_alive(client->link, setting_seconds("link_timeout"), true);
+    client->was_heard = true;
     message_receive(client->link, data, size, on_message, client);
 }
 
@@ -173,7 +182,8 @@ static bool submit(struct client *client, struct msg_submit *job, struct error *
 
     client->link = link_create(&(struct stream){.in_fd = socket, .out_fd = socket},
                                MESSAGE_PROTOCOL, &handlers, client);
-    link_keep_alive(client->link, setting_seconds("link_timeout"), true);
+    /* A full DVM leaves us in its backlog, unanswered, for as long as it takes. */
+    link_keep_alive(client->link, setting_seconds("link_timeout"), !client->dvm);
     param_export(&job->settings);
     message_send(client->link, MSG_SUBMIT, job);
     return true;
@@ -185,7 +195,8 @@ static int report_lost_root(struct client *client)
     gethostname(host, sizeof host - 1);
     status_line_show(NULL);
     if (client->dvm)
-        log_error("lost the DVM %s: %s", client->dvm, client->link_trouble ? client->link_trouble : "its daemon has gone");
+        log_error("lost the DVM %s: %s", client->dvm,
+                  client->link_trouble ? client->link_trouble : "its daemon has gone");
     else if (client->link_trouble)
         log_error("lost the daemon on %s: %s", host, client->link_trouble);
     else if (WIFSIGNALED(client->guardian_status))
@@ -200,9 +211,19 @@ static int report_lost_root(struct client *client)
     return EXIT_RUNTIME;
 }
 
+static void on_give_up(void *arg)
+{
+    const struct client *client = arg;
+    if (!client->was_heard)
+        loop_stop();
+}
+
 static bool run(struct client *client, struct msg_submit *job, struct error *err)
 {
-    *client = (struct client){.dvm = setting_text("dvm"), .status = STILL_RUNNING, .guardian_status = STILL_RUNNING};
+    *client = (struct client){
+        .dvm = setting_text("dvm"), .status = STILL_RUNNING, .guardian_status = STILL_RUNNING};
+    if (client->dvm)
+        client->give_up = watch_timer(on_give_up, client);
     if (!submit(client, job, err))
         return false;
     loop_run();
@@ -242,6 +263,6 @@ int run_job(const struct job_spec *spec)
         return report_lost_root(&client);
     /* A shell stops its script only if the command died of the Ctrl-C. */
     if (client.terminal_signal && client.status == 128 + client.terminal_signal)
-        act_on_default(client.terminal_signal);
+        run_default_action(client.terminal_signal);
     return client.status;
 }

@@ -7,4 +7,7 @@
 /* Returns the job's status once nothing of it is left. A process can call it only once. */
 int run_job(const struct job_spec *spec);
 
+/* Lets a blocked signal do to this process what it does by default. */
+void run_default_action(int signal);
+
 #endif

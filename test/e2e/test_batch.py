@@ -64,3 +64,14 @@ def test_a_bad_batch_runs_nothing(prun, tmp_path, args, words):
     (tmp_path / "open").write_text("echo ran\necho 'a\n")
     assert words in prun.refuses(*args.split())
     assert (tmp_path / "jobs").read_text() == "echo ran\n"
+
+
+def test_a_dry_run_finishes_nothing_and_a_resumed_batch_keeps_its_files(prun, tmp_path):
+    (tmp_path / "jobs").write_text("-n 1 echo first\n-n 1 cat later\n")
+    command = ["-q", "--batch", "jobs", "--batch-log", "log", "--output-filename", "out"]
+    prun.ok("--dry-run", *command)
+    assert prun(*command).stdout == b"first\n"
+    (tmp_path / "later").write_text("second\n")
+    prun.ok(*command)
+    assert [(tmp_path / f"out/{job}/rank.0/stdout").read_text() for job in (1, 2)] == [
+        "first\n", "second\n"]

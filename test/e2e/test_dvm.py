@@ -280,3 +280,48 @@ def test_info_shows_where_each_setting_comes_from(dvm, tmp_path):
     assert [shown[name] for name in ("fanout", "grace", "stdin")] == [
         {"value": "3", "source": "user file"}, {"value": "2", "source": "environment"},
         {"value": "0", "source": "default"}]
+
+
+def test_ranks_that_have_ended_hold_no_slot_for_a_stalled_reader(prun, dvm):
+    dvm.start("-H", "localhost:4")
+    stalled = prun.start("-n", 4, "head", "-c", 30000, "/dev/zero")
+    wait_until(dvm.states)
+    prun.ok("-n", 4, "true")
+    assert len(stalled.communicate(timeout=30)[0].replace(b"\n", b"")) == 120000
+
+
+@pytest.mark.parametrize("start, first, second", [
+    ("--plm local -H a:2,b:2", "-H a:2", "-H a:2,b:2 -n 1"),
+    ("--topology gpus.xml", "-n 4 --cpu-set 0-3", "-n 4 --cpu-set 4-7 --bind-to core"),
+    ("--topology gpus.xml", "-n 1 --gpus-per-rank 1 -x CUDA_VISIBLE_DEVICES=0",
+     "-n 1 --gpus-per-rank 1 -x CUDA_VISIBLE_DEVICES=1")])
+def test_a_job_does_not_wait_for_what_it_cannot_use(prun, dvm, tmp_path, start, first, second):
+    write_xml(tmp_path / "gpus.xml", [single_cores(0, 4), single_cores(4, 4)], gpus=[0, 1])
+    dvm.start(*start.split())
+    holder = dvm.hold(*first.split())
+    prun.ok(*second.split(), "true")
+    release(holder)
+
+
+def test_output_files_follow_the_submitter(prun, dvm, tmp_path):
+    dvm.start()
+    prun.ok("-n", 1, "--output-filename", "out", "true", umask=0o077)
+    assert {path.stat().st_mode & 0o077 for path in (tmp_path / "out").rglob("*")} == {0}
+    assert prun("-n", 1, "--outfile-pattern", "/dev/stderr", "echo", "a").stderr == b"a\n"
+    os.mkfifo(tmp_path / "unread")
+    assert "unread" in prun.refuses("--outfile-pattern", "unread", "true")
+
+
+def test_a_rank_can_run_prun_on_a_full_dvm(prun, dvm):
+    dvm.start("-H", "localhost:1")
+    assert prun.ok("prun", "-n", 1, "echo", "inner") == b"inner\n"
+
+
+def test_more_submitters_than_descriptors_wait_their_turn(prun, dvm):
+    prun.shell("ulimit -n 256; ortectl start -H localhost:2")
+    holder = dvm.hold("--dvm", "default", "-n", 2)
+    jobs = [prun.start("--dvm", "default", "-n", 1, "true") for _ in range(70)]
+    jobs[-1].terminate()
+    assert jobs.pop().wait(30) in (143, -15)
+    release(holder)
+    assert {job.wait(30) for job in jobs} == {0}

@@ -92,7 +92,8 @@ def test_a_signal_at_any_moment_of_the_start(prun, layout, ending):
 
 @pytest.mark.parametrize("wrapper", ["exec ./save", "./save; :"])
 def test_ranks_get_time_to_save(prun, layout, tmp_path, wrapper):
-    write_script(tmp_path / "save", "sleep 99 & trap 'sleep 1; echo saved; exit' TERM; echo up; wait")
+    write_script(tmp_path / "save",
+                 "sleep 99 & trap 'sleep 1; echo saved; exit' TERM; echo up; wait")
     job = prun.start(*layout(2), "--grace", 99, *sh(wrapper))
     read_lines(job, 2)
     job.terminate()

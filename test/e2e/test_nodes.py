@@ -278,4 +278,5 @@ def test_a_lost_subtree_is_reported_once(prun):
     result = prun(*SIMULATED, "--oob", "tcp", "--iface", "lo", "--no-tree-spawn", "--fanout", 1,
                   "--keep-going", "-H", "a,b,c,d",
                   *sh("sleep 0.5; [ $PMI_RANK != 1 ] || kill -9 $PPID; sleep 1"))
-    assert re.fullmatch(rb"prun: lost the daemon on b: .*3 of 4 ranks went with it\n", result.stderr)
+    assert re.fullmatch(rb"prun: lost the daemon on b: .*3 of 4 ranks went with it\n",
+                        result.stderr)

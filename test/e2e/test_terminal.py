@@ -123,3 +123,11 @@ def test_a_batch_shows_its_progress(terminal):
     terminal.type("yes -- '-n 1 true' | head -n 3 | prun --batch /dev/stdin; echo status=$?\n")
     terminal.expect("of 3 jobs have ended, 0 failed")
     terminal.expect("status=0")
+
+
+def test_ctrl_c_on_a_batch_ends_the_script_too(terminal, tmp_path):
+    (tmp_path / "jobs").write_text("-n 1 sh -c 'echo up; exec sleep 100'\n")
+    terminal.type("bash -c 'prun --batch jobs; echo went-$?'; echo status=$?\n")
+    terminal.expect("up\r")
+    terminal.type("\x03")
+    assert "went-" not in terminal.expect("ready> ")

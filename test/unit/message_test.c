@@ -19,7 +19,8 @@ static struct rank_report report = {1, 2, RANK_EXITED, WIREUP_JOINED, 3, -5, 6.5
 /* clang-format off */
 #define DATA {bytes, sizeof bytes}
 #define SPEC {.apps = &app, .app_count = 1, .env = {words, 2}, .folder = two, .umask = 022, \
-              .terminal_group = 9, .oversubscribe = true, .stdin_rank = STDIN_ALL, \
+              .terminal_group = 9, .number = 4, \
+              .oversubscribe = true, .stdin_rank = STDIN_ALL, \
               .tag_output = true, .timestamp_output = true, .output_folder = three, \
               .tag_pattern = one, .stdout_pattern = two, .stderr_pattern = three, \
               .hides_stdout = true, .hides_stderr = true, .merges_stderr = true, \
