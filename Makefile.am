@@ -57,17 +57,21 @@ pkgconfig_DATA = orted-plugin.pc
 
 # The names of other launchers. The links are relative too.
 compatdir = $(pkglibexecdir)/compat
-compat_names = mpirun mpiexec mpiexec.hydra prterun
-prun_from_compat = $(shell realpath -ms --relative-to='$(compatdir)' '$(bindir)/prun')
+prun_names = mpirun mpiexec mpiexec.hydra prterun
+ortectl_names = prte pterm
+bin_from_compat = $(shell realpath -ms --relative-to='$(compatdir)' '$(bindir)')
 
 install-exec-hook:
 	$(MKDIR_P) '$(DESTDIR)$(compatdir)'
-	for name in $(compat_names); do \
-		ln -sf '$(prun_from_compat)' '$(DESTDIR)$(compatdir)'/$$name || exit; \
+	for name in $(prun_names); do \
+		ln -sf '$(bin_from_compat)/prun' '$(DESTDIR)$(compatdir)'/$$name || exit; \
+	done
+	for name in $(ortectl_names); do \
+		ln -sf '$(bin_from_compat)/ortectl' '$(DESTDIR)$(compatdir)'/$$name || exit; \
 	done
 
 uninstall-hook:
-	for name in $(compat_names); do rm -f '$(DESTDIR)$(compatdir)'/$$name; done
+	for name in $(prun_names) $(ortectl_names); do rm -f '$(DESTDIR)$(compatdir)'/$$name; done
 
 EXTRA_DIST = README.md autogen.pl contrib docs test/clients test/data test/e2e
 

@@ -15,6 +15,7 @@
 #include "orted/tools/census.h"
 #include "orted/tools/control.h"
 #include "orted/tools/options.h"
+#include "orted/tools/prte.h"
 
 static const char usage[] =
     "Usage: ortectl COMMAND [--dvm NAME] [--json]\n\n"
@@ -55,6 +56,8 @@ static bool parse_option(int option, const char *word, struct request *request, 
 {
     if (option == 'd')
         return param_set("dvm", optarg, PARAM_COMMAND_LINE, setting_check, err);
+    if (option == 'u')
+        return prte_choose_dvm(optarg, err);
     if (option == 'j')
         return param_set("json", "yes", PARAM_COMMAND_LINE, NULL, err);
     if (option == 's' && is_command(request, "kill"))
@@ -66,8 +69,10 @@ static bool parse_option(int option, const char *word, struct request *request, 
 
 static bool parse(int argc, char **argv, struct request *request, struct error *err)
 {
-    static const struct option options[] = {
-        {"dvm", required_argument, NULL, 'd'}, {"json", no_argument, NULL, 'j'}, {0}};
+    static const struct option options[] = {{"dvm", required_argument, NULL, 'd'},
+                                            {"dvm-uri", required_argument, NULL, 'u'},
+                                            {"json", no_argument, NULL, 'j'},
+                                            {0}};
     for (int option; (option = getopt_long(argc, argv, ":s:", options, NULL)) != -1;)
         if (!parse_option(option, argv[optind - 1], request, err))
             return false;
@@ -127,19 +132,30 @@ static bool act(const struct request *request, struct error *err)
     return ok;
 }
 
-static bool run(int argc, char **argv, struct error *err)
+static bool run(const char *command, int argc, char **argv, struct error *err)
 {
-    struct request request = {.command = argv[0], .kill.signal = SIGTERM};
+    struct request request = {.command = command, .kill.signal = SIGTERM};
     if (is_command(&request, "start"))
         return start(argc, argv, err) && (!setting_flag("json") || act(&request, err));
     if (fnmatch("@(stop|status|ps|kill|info)", request.command, FNM_EXTMATCH) != 0)
-        return error_set(err, "there is no command \"%s\"; see ortectl --help", argv[0]);
+        return error_set(err, "there is no command \"%s\"; see ortectl --help", command);
     if (!parse(argc, argv, &request, err))
         return false;
     if (!is_command(&request, "info"))
         return act(&request, err);
     census_print_settings(setting_flag("json"));
     return true;
+}
+
+static bool run_by_name(int argc, char **argv, struct error *err)
+{
+    const char *name = argc > 0 ? basename(argv[0]) : "";
+    if (strcmp(name, "prte") == 0)
+        return prte_run(argv, err);
+    if (strcmp(name, "pterm") == 0)
+        return run("stop", argc, argv, err);
+    return argc > 1 ? run(argv[1], argc - 1, argv + 1, err)
+                    : error_set(err, "no command was given; see ortectl --help");
 }
 
 int main(int argc, char **argv)
@@ -154,8 +170,7 @@ int main(int argc, char **argv)
             return puts("ortectl (" PACKAGE_NAME ") " PACKAGE_VERSION) < 0;
     }
     signal(SIGPIPE, SIG_IGN);
-    bool ok = argc > 1 ? run(argc - 1, argv + 1, &err)
-                       : error_set(&err, "no command was given; see ortectl --help");
+    bool ok = run_by_name(argc, argv, &err);
     if (ok && (fflush(stdout) == 0 || error_errno(&err, "cannot write to stdout")))
         return EXIT_SUCCESS;
     log_error("%s", err.text);

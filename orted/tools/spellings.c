@@ -11,6 +11,7 @@
 #include "orted/tools/exports.h"
 #include "orted/tools/help.h"
 #include "orted/tools/parameters.h"
+#include "orted/tools/prte.h"
 #include "orted/tools/wishes.h"
 
 #define MAX_NAME 64
@@ -43,6 +44,11 @@ static bool set_app_file(struct parser *parser, const char *value, struct error 
         return error_set(err, "a job has only one file of programs");
     parser->app_file = xstrdup(value);
     return true;
+}
+
+static bool set_dvm(struct parser *parser, const char *value, struct error *err)
+{
+    return prte_choose_dvm(value, err);
 }
 
 static bool set_setting(struct parser *parser, const char *value, struct error *err)
@@ -180,7 +186,8 @@ const struct option spellings[] = {
     REFUSED("launch-agent", "wrap the login with --ssh COMMAND"),
     REFUSED("fwd-mpirun-port", "use --port-range"),
     REFUSED("pmi-port enable-instant-on-support", "every rank is offered PMIx, and PMI-1 on PMI_FD"),
-    REFUSED("dvm-uri hnp terminate daemonize system-server report-uri keepalive set-sid singleton",
+    CALL("dvm-uri", set_dvm),
+    REFUSED("hnp terminate daemonize system-server report-uri keepalive set-sid singleton",
             "use ortectl start and stop, and --dvm NAME"),
     REFUSED("ompi-server nameserver", "jobs cannot connect, so start the programs as one job, joined by ':'"),
     REFUSED("report-pid report-events", "the shell gives the pid in $!, and --verbose shows the events"),

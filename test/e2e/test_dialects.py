@@ -75,7 +75,7 @@ def test_an_unknown_option_suggests_the_nearest(prun, typed, meant):
 @pytest.mark.parametrize("line, words", [
     ("--max-restarts 2", "--max-restarts is not supported; no rank is restarted"),
     ("--max-restarts=2", "--max-restarts is not supported"),
-    ("--dvm-uri file:x", "--dvm-uri is not supported; use ortectl start"),
+    ("--hnp file:x", "--hnp is not supported; use ortectl start"),
     ("-pmi-port", "-pmi-port is not supported"),
     ("--ntasks=2", "--ntasks is not supported; use -n"),
     ("-bind-to user:0,1", "-bind-to user:0,1 is not supported; use --rankfile"),

@@ -6,7 +6,7 @@ import signal
 from pathlib import Path
 
 import pytest
-from harness import PIPE, SIMULATED, lines, read_lines, sh, state_of, wait_until
+from harness import PIPE, PREFIX, SIMULATED, lines, read_lines, sh, state_of, wait_until
 from topologies import cpu_set, single_cores, write_xml
 
 HOLD = sh("echo $$; read line")  # runs until its stdin is closed
@@ -325,3 +325,15 @@ def test_more_submitters_than_descriptors_wait_their_turn(prun, dvm):
     assert jobs.pop().wait(30) in (143, -15)
     release(holder)
     assert {job.wait(30) for job in jobs} == {0}
+
+
+@pytest.mark.parametrize("options", [[], ["--daemonize"]])
+def test_scripts_for_prrte_run(prun, dvm, options):
+    compat = PREFIX / "libexec/orted/compat"
+    prte = prun.spawn([compat / "prte", *options, "--report-uri", "uri", *SIMULATED, "-H", "a:2"])
+    assert read_lines(prte, 1) == ["DVM ready"]
+    assert prun.ok("--dvm-uri", "file:uri", "printenv", "PMIX_HOSTNAME") == b"a\na\n"
+    assert options or prte.poll() is None
+    assert prun.run([compat / "pterm", "--dvm-uri", "file:uri"]).returncode == 0
+    assert prte.wait(30) == 0
+    assert "no DVM" in dvm.refuses("status")
