@@ -65,7 +65,8 @@ def build_mpi(tmp_path_factory):
         compiler, source = COMPILERS[name]
         if not shutil.which(compiler):
             pytest.skip(f"{name} needs {source}")
-        program = folder / f"{name}-{client}"
+        program = folder / client / name
+        program.parent.mkdir(exist_ok=True)
         rpath = [f"-Wl,-rpath,{CONDA / name}/lib"] if isinstance(compiler, Path) else []
         if not program.exists():
             subprocess.run([compiler, SOURCE / f"test/clients/{client}.c", "-o", program, *rpath],
