@@ -247,6 +247,10 @@ static void dispatch(struct node_job *node_job, const struct envelope *envelope,
         events_spread(&services->team, from, MSG_EVENT, message);
         host_tell_event(services, &message->event);
         break;
+    case MSG_CONTROL:
+        events_spread(&services->team, from, MSG_CONTROL, message);
+        ranks_control(services->ranks, &message->control);
+        break;
     case MSG_DEATHS:
         events_spread(&services->team, from, MSG_DEATHS, message);
         host_tell_deaths(services, &message->deaths);

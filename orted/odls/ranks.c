@@ -165,17 +165,20 @@ static void on_step(void *arg)
     }
 }
 
+static void signal_rank(const struct ranks *all, const struct rank *rank, int signal)
+{
+    /* A rank may have moved to another group. */
+    if (getpgid(rank->pid) != (rank->leads_group ? rank->pid : all->job->plan.spec.terminal_group))
+        kill(rank->pid, signal);
+    signal_group(rank, signal);
+}
+
 static void send_signal(struct ranks *all, int signal, bool from_terminal)
 {
     for (uint32_t i = 0; i < all->job->local_count; i++) {
         const struct rank *rank = &all->each[i];
-        if (rank->phase != RANK_RUNNING || (from_terminal && !rank->leads_group))
-            continue;
-        /* A rank may have moved to another group. */
-        if (getpgid(rank->pid) !=
-            (rank->leads_group ? rank->pid : all->job->plan.spec.terminal_group))
-            kill(rank->pid, signal);
-        signal_group(rank, signal);
+        if (rank->phase == RANK_RUNNING && (!from_terminal || rank->leads_group))
+            signal_rank(all, rank, signal);
     }
 }
 
@@ -219,6 +222,17 @@ static struct rank *find_running(struct ranks *all, uint32_t id)
     uint32_t index;
     bool runs = job_find_local(all->job, id, &index) && all->each[index].phase == RANK_RUNNING;
     return runs ? &all->each[index] : NULL;
+}
+
+void ranks_control(struct ranks *all, const struct msg_control *order)
+{
+    if (order->count == 0)
+        send_signal(all, order->signal, false);
+    for (size_t i = 0; i < order->count; i++) {
+        const struct rank *rank = find_running(all, order->ranks[i]);
+        if (rank)
+            signal_rank(all, rank, order->signal);
+    }
 }
 
 void ranks_note_wireup(struct ranks *all, uint32_t id, enum wireup wireup)

@@ -32,6 +32,7 @@ void ranks_kill_strays(const struct ranks *all);
 void ranks_destroy(struct ranks *all);
 
 void ranks_signal(struct ranks *all, const struct msg_signal *order);
+void ranks_control(struct ranks *all, const struct msg_control *order);
 
 /* What a rank told the PMIx or PMI-1 server. `text` may be NULL. */
 void ranks_note_wireup(struct ranks *all, uint32_t id, enum wireup wireup);

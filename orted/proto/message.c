@@ -138,6 +138,11 @@ static const struct dss_record event = DSS_RECORD(struct msg_event,
 static const struct dss_record deaths = DSS_RECORD(struct msg_deaths,
     DSS_FIELD(struct msg_deaths, job, DSS_JOB_ID),
     DSS_ARRAY(struct msg_deaths, ranks, count, DSS_RANK));
+
+static const struct dss_record control = DSS_RECORD(struct msg_control,
+    DSS_FIELD(struct msg_control, job, DSS_JOB_ID),
+    DSS_FIELD(struct msg_control, signal, DSS_INT32),
+    DSS_ARRAY(struct msg_control, ranks, count, DSS_RANK));
 /* clang-format on */
 
 static const struct {
@@ -184,6 +189,7 @@ static const struct {
     [MSG_MODEX_REPLY] = {"modex reply", &modex, LINK_CONTROL, false},
     [MSG_EVENT] = {"event", &event, LINK_CONTROL, false},
     [MSG_DEATHS] = {"deaths", &deaths, LINK_CONTROL, false},
+    [MSG_CONTROL] = {"control", &control, LINK_CONTROL, false},
     [MSG_NAME_REQUEST] = {"name request", &msg_names_record, LINK_CONTROL, false},
     [MSG_NAME_REPLY] = {"name reply", &msg_names_record, LINK_CONTROL, false},
 };

@@ -9,7 +9,7 @@
 #include "orted/job/report.h"
 #include "orted/proto/names.h"
 
-#define MESSAGE_PROTOCOL "protocol 5"
+#define MESSAGE_PROTOCOL "protocol 6"
 
 /* What `prun` passes, before its first frame. The last is a pipe that it copies its stdin to,
  * but only on MSG_STDIN_WANTED: a rank on this host reads the real one. */
@@ -59,6 +59,7 @@ enum message_type {
     MSG_MODEX_REPLY,
     MSG_EVENT,
     MSG_DEATHS,
+    MSG_CONTROL,
     MSG_NAME_REQUEST,
     MSG_NAME_REPLY,
     MESSAGE_TYPES
@@ -230,6 +231,14 @@ struct msg_deaths {
     size_t count;
 };
 
+/* A signal that one rank sends to others. */
+struct msg_control {
+    uint32_t job;
+    int32_t signal;
+    uint32_t *ranks; /* ascending; none: the whole job */
+    size_t count;
+};
+
 union message {
     uint32_t job;
     struct msg_submit submit;
@@ -253,6 +262,7 @@ union message {
     struct msg_modex modex;
     struct msg_event event;
     struct msg_deaths deaths;
+    struct msg_control control;
     struct msg_names names;
 };
 

@@ -277,6 +277,98 @@ static void queries(void)
     EXPECT(strcmp(set->data.string, other.rank == 0 ? "sea" : "air") == 0);
 }
 
+static pmix_status_t order(uint32_t rank, pmix_info_t what)
+{
+    pmix_proc_t target = proc_of(rank);
+    return PMIx_Job_control(&target, 1, &what, 1, NULL, NULL);
+}
+
+static pmix_info_t the_signal(int number)
+{
+    return info_of(PMIX_JOB_CTRL_SIGNAL, &number, PMIX_INT);
+}
+
+static void on_signal(int number)
+{
+    events_heard++;
+}
+
+static void signal_ranks(uint32_t target)
+{
+    bool is_target = target == self.rank || target == PMIX_RANK_WILDCARD;
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_RESTART}, NULL);
+    meet();
+    if (self.rank == last)
+        EXPECT(order(target, the_signal(SIGUSR1)) == PMIX_SUCCESS);
+    while (is_target && !events_heard)
+        usleep(1000);
+    meet();
+    EXPECT(events_heard == is_target);
+}
+
+static void signal_one(void)
+{
+    signal_ranks(1);
+}
+
+static void signal_all(void)
+{
+    signal_ranks(PMIX_RANK_WILDCARD);
+}
+
+static void bad_orders(void)
+{
+    EXPECT(order(last + 1, the_signal(SIGTERM)) == PMIX_ERR_BAD_PARAM);
+    EXPECT(order(0, the_signal(1000)) == PMIX_ERR_BAD_PARAM);
+    EXPECT(order(0, info_of(PMIX_JOB_CTRL_RESTART, "1", PMIX_STRING)) == PMIX_ERR_NOT_SUPPORTED);
+}
+
+static void end_the_first(const char *how)
+{
+    meet();
+    if (self.rank == last)
+        order(0, info_of(how, &(bool){true}, PMIX_BOOL));
+    pause();
+}
+
+static void kill_the_first(void)
+{
+    end_the_first(PMIX_JOB_CTRL_KILL);
+}
+
+static void terminate_the_first(void)
+{
+    end_the_first(PMIX_JOB_CTRL_TERMINATE);
+}
+
+static void on_monitored(pmix_status_t status, pmix_info_t *info, size_t count, void *arg,
+                         pmix_release_cbfunc_t release, void *release_arg)
+{
+    EXPECT(status == PMIX_SUCCESS);
+}
+
+/* Rank 1 beats for longer than its period, and then stops. */
+static void heartbeat(void)
+{
+    pmix_info_t monitor = {.key = PMIX_MONITOR_HEARTBEAT}, beat = {.key = PMIX_SEND_HEARTBEAT};
+    pmix_info_t period = info_of(PMIX_MONITOR_HEARTBEAT_TIME, &(uint32_t){1}, PMIX_UINT32);
+    monitor.value = (pmix_value_t){PMIX_BOOL, {.flag = true}};
+    listen_for(PMIX_MONITOR_HEARTBEAT_ALERT);
+    if (self.rank == 1)
+        PMIx_Process_monitor_nb(&monitor, PMIX_MONITOR_HEARTBEAT_ALERT, &period, 1, on_monitored,
+                                NULL);
+    for (int i = 0; i < 12 && self.rank == 1; i++) {
+        usleep(100000);
+        PMIx_Process_monitor_nb(&beat, PMIX_SUCCESS, NULL, 0, NULL, NULL);
+    }
+    meet();
+    EXPECT(events_heard == 0);
+    if (self.rank != 1)
+        await_event(1, 0);
+    meet();
+    EXPECT(events_heard <= 1);
+}
+
 static const struct {
     const char *name;
     void (*play)(void);
@@ -295,6 +387,12 @@ static const struct {
     {"groups", groups},
     {"group-without-the-last", group_without_the_last},
     {"queries", queries},
+    {"kill", kill_the_first},
+    {"terminate", terminate_the_first},
+    {"signal-one", signal_one},
+    {"signal-all", signal_all},
+    {"bad-orders", bad_orders},
+    {"heartbeat", heartbeat},
 };
 
 int main(int argc, char **argv)

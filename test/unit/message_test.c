@@ -78,6 +78,7 @@ static const union message samples[MESSAGE_TYPES] = {
     [MSG_MODEX_REPLY] = MODEX,
     [MSG_EVENT] = {.event = {1, -2, 3, DATA}},
     [MSG_DEATHS] = {.deaths = {1, ids, 3}},
+    [MSG_CONTROL] = {.control = {1, 2, ids, 3}},
     [MSG_NAME_REQUEST] = NAMES,
     [MSG_NAME_REPLY] = NAMES,
 };

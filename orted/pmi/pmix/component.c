@@ -17,6 +17,10 @@ static bool start(const char *node_name, const char *folder, struct error *err)
     /* Loading it would copy the topology. */
     info[6] = (pmix_info_t){.key = PMIX_TOPOLOGY2, .value = {PMIX_TOPO, {.topo = &topology}}};
 
+    /* With job control, the library erases the paths that clients name, and cuts them at commas. */
+    if (strchr(folder, ','))
+        upcalls.job_control = NULL;
+
     gate_expect_library();
     pmix_status_t status = PMIx_server_init(&upcalls, info, ARRAY_LEN(info));
     bool is_gated = gate_has_library();
@@ -24,6 +28,7 @@ static bool start(const char *node_name, const char *folder, struct error *err)
         PMIx_Value_destruct(&info[i].value);
     if (status != PMIX_SUCCESS)
         return error_set(err, "cannot start the PMIx server: %s", PMIx_Error_string(status));
+    events_watch_heartbeats();
     return is_gated || error_set(err, "%s does not listen through the daemon", PMIx_Get_version());
 }
 

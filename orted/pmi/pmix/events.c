@@ -36,6 +36,27 @@ pmix_status_t events_on_notify(pmix_status_t code, const pmix_proc_t *source,
     return PMIX_OPERATION_SUCCEEDED;
 }
 
+/* An alert that came from another node has a custom range, and must not go back. */
+static void on_alert(size_t id, pmix_status_t code, const pmix_proc_t *source, pmix_info_t *info,
+                     size_t count, pmix_info_t *results, size_t result_count,
+                     pmix_event_notification_cbfunc_fn_t done, void *arg)
+{
+    if (!info_find(info, count, PMIX_EVENT_CUSTOM_RANGE))
+        events_on_notify(code, source, PMIX_RANGE_NAMESPACE, NULL, 0, NULL, NULL);
+    done(PMIX_EVENT_ACTION_COMPLETE, NULL, 0, NULL, NULL, arg);
+}
+
+static void on_watching(pmix_status_t status, size_t id, void *arg)
+{
+}
+
+/* The library counts the beats, but tells only this node when they stop. */
+void events_watch_heartbeats(void)
+{
+    static pmix_status_t alert = PMIX_MONITOR_HEARTBEAT_ALERT;
+    PMIx_Register_event_handler(&alert, 1, NULL, 0, on_alert, on_watching, NULL);
+}
+
 /* Without a custom range the library would tell the clients of all jobs. It must be an array,
  * because Open MPI takes any single process in an event for a dead one. */
 static void notify(const struct job *job, pmix_status_t code, uint32_t rank,
@@ -58,7 +79,7 @@ static void notify(const struct job *job, pmix_status_t code, uint32_t rank,
 void events_deliver(const struct services *services, const struct msg_event *event)
 {
     pmix_value_t value = {0};
-    if (value_unpack(&event->info, &value) && value.type == PMIX_DATA_ARRAY)
+    if (value_unpack(&event->info, &value) && value.type == PMIX_DATA_ARRAY && value.data.darray)
         notify(services->job, event->code, event->source, value.data.darray->array,
                value.data.darray->size);
     PMIx_Value_destruct(&value);

@@ -16,6 +16,7 @@ void namespace_deregister(const struct services *services);
 pmix_status_t events_on_notify(pmix_status_t code, const pmix_proc_t *source,
                                pmix_data_range_t range, pmix_info_t *info, size_t count,
                                pmix_op_cbfunc_t done, void *arg);
+void events_watch_heartbeats(void);
 void events_deliver(const struct services *services, const struct msg_event *event);
 void events_deliver_death(const struct services *services, uint32_t rank);
 
@@ -30,6 +31,9 @@ pmix_status_t groups_on_group(pmix_group_operation_t operation, char *name,
                               const pmix_proc_t *members, size_t member_count,
                               const pmix_info_t *info, size_t count, pmix_info_cbfunc_t done,
                               void *arg);
+pmix_status_t control_on_job_control(const pmix_proc_t *sender, const pmix_proc_t *targets,
+                                     size_t target_count, const pmix_info_t *info, size_t count,
+                                     pmix_info_cbfunc_t done, void *arg);
 pmix_status_t query_on_query(pmix_proc_t *proc, pmix_query_t *queries, size_t count,
                              pmix_info_cbfunc_t done, void *arg);
 

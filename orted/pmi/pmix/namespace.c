@@ -145,6 +145,17 @@ static void add_topology(void *list, const struct job_plan *plan)
     free(xml);
 }
 
+/* Open MPI 4.1 has libpmix erase this folder when its first rank finalizes, so it holds nothing of
+ * the daemon's, nor any rank's shared memory. */
+static bool add_scratch_folder(void *list, const struct node_facts *node, struct error *err)
+{
+    char *folder = xasprintf("%s/scratch", node->folder);
+    bool ok = folder_make(folder, 0700) || error_errno(err, "cannot create %s", folder);
+    add_text(list, PMIX_NSDIR, folder);
+    free(folder);
+    return ok;
+}
+
 static bool describe_job(void *list, const struct services *services, struct error *err)
 {
     const struct job *job = services->job;
@@ -154,7 +165,6 @@ static bool describe_job(void *list, const struct services *services, struct err
     add_number(list, PMIX_UNIV_SIZE, job->plan.universe_size);
     add_number(list, PMIX_JOB_NUM_APPS, (uint32_t)job->plan.spec.app_count);
     add_text(list, PMIX_TMPDIR, services->node.folder);
-    add_text(list, PMIX_NSDIR, services->node.folder);
     add_flag(list, PMIX_TDIR_RMCLEAN);
     add_maps(list, job);
     add_apps(list, &job->plan.spec);
@@ -165,7 +175,7 @@ static bool describe_job(void *list, const struct services *services, struct err
     if (services->node.is_oversubscribed && !job->plan.yield_is_chosen)
         add_flag(list, PMIX_NODE_OVERSUBSCRIBED);
 
-    bool ok = true;
+    bool ok = add_scratch_folder(list, &services->node, err);
     for (uint32_t i = 0; i < job->local_count && ok; i++) {
         char *folder = xasprintf("%s/%u", services->node.folder, job->local[i]);
         ok = folder_make(folder, 0700) || error_errno(err, "cannot create %s", folder);

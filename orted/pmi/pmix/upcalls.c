@@ -221,5 +221,6 @@ pmix_server_module_t upcalls = {
     .unpublish = publish_on_unpublish,
     .group = groups_on_group,
     .query = query_on_query,
+    .job_control = control_on_job_control,
     .notify_event = events_on_notify,
 };
