@@ -216,6 +216,19 @@ static void ranges(void)
     EXPECT(look_up("key", 0) == (int)self.rank);
 }
 
+static void leave_names(void)
+{
+    offer("brief", 1, PMIX_PERSIST_APP);
+    offer("lasting", 2, PMIX_PERSIST_SESSION);
+}
+
+static void inherit_names(void)
+{
+    EXPECT(look_up("lasting", 20) == 2);
+    while (look_up("brief", 0) == 1)
+        usleep(1000);
+}
+
 static void answer_pmi1(void)
 {
     pmix_pdata_t data = {.key = "question"};
@@ -383,6 +396,8 @@ static const struct {
     {"name-ends-with-rank", name_ends_with_rank},
     {"leave-while-waiting", leave_while_waiting},
     {"ranges", ranges},
+    {"leave-names", leave_names},
+    {"inherit-names", inherit_names},
     {"answer-pmi1", answer_pmi1},
     {"groups", groups},
     {"group-without-the-last", group_without_the_last},

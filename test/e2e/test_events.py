@@ -1,6 +1,7 @@
 """PMIx events, and the jobs that outlive a rank or a node by them."""
 import pytest
-from harness import SIMULATED, lines
+from harness import SIMULATED, lines, read_lines
+from test_dvm import dvm  # noqa: F401
 
 
 @pytest.fixture
@@ -43,6 +44,16 @@ def test_survivors_on_two_nodes(prun, ulfm, how, ranks, status, left):
 def test_survivors_of_a_node_deep_in_the_tree(prun, ulfm):
     result = prun(*SIMULATED, "--fanout", 1, "-H", "a,b,c,d", "--with-ft", "ulfm", ulfm, "node", 2)
     assert (result.returncode, lines(result.stdout)) == (125, survivors(0, 1))
+
+
+def test_a_death_is_no_news_to_another_job(prun, dvm, ulfm, build_mpi):  # noqa: F811
+    dvm.start(*SIMULATED, "-H", "a:3,b:3")
+    bystander = prun.start("-n", 2, "--map-by", "node", build_mpi("openmpi4"), "wait")
+    read_lines(bystander, 2)
+    result = prun("-n", 4, "--with-ft", "ulfm", ulfm, "kill", 1)
+    assert (result.returncode, lines(result.stdout)) == (137, survivors(0, 2, 3))
+    bystander.terminate()
+    assert bystander.wait(30) == 143
 
 
 def test_writing_to_a_dead_peer_kills_no_survivor(prun):

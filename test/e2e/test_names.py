@@ -1,6 +1,7 @@
 """The name service, through MPI, PMIx and PMI-1."""
 import pytest
 from harness import SIMULATED, lines, sh
+from test_dvm import dvm  # noqa: F401
 from test_pmi import PMI_SHELL
 
 
@@ -18,6 +19,15 @@ def test_pmix_names(prun, pmix_services, layout, scene):
 
 def test_a_name_is_seen_only_within_its_range(prun, pmix_services):
     assert prun.ok(*SIMULATED, "-H", "a:2,b", pmix_services, "ranges") == 3 * b"ok\n"
+
+
+def test_names_pass_between_the_jobs_of_a_dvm(prun, dvm, pmix_services):  # noqa: F811
+    dvm.start(*SIMULATED, "-H", "a,b")
+    waiting = prun.start("-n", 1, pmix_services, "inherit-names")
+    assert prun.ok("-n", 1, pmix_services, "leave-names") == b"ok\n"
+    assert waiting.communicate(timeout=30) == (b"ok\n", b"")
+    for scene in "inherit-names", "leave-names":
+        assert prun.ok("-n", 1, pmix_services, scene) == b"ok\n"
 
 
 def test_pmi1_and_pmix_share_their_names(prun, pmix_services, layout):
