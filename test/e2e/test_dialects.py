@@ -349,7 +349,9 @@ def test_mpi_runs_with_nothing_inherited(run, mpi):
 def test_the_links_survive_a_move(prun, tmp_path):
     shutil.copytree(PREFIX, tmp_path / "tree", symlinks=True)
     folder = tmp_path / "tree/libexec/orted/compat"
-    assert {link.name: link.resolve() for link in folder.iterdir()} == {
+    links = {link.name: link.resolve() for link in folder.iterdir()}
+    assert {links.pop("prte"), links.pop("pterm")} == {tmp_path / "tree/bin/ortectl"}
+    assert links == {
         name: tmp_path / "tree/bin/prun" for name in NAMES}
     assert prun.run([folder / "mpiexec.hydra", "echo"]).stdout == b"\n"
 
