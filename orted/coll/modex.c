@@ -37,15 +37,16 @@ static bool is_reachable(const struct modex *modex, uint32_t daemon)
     return true;
 }
 
-void modex_fetch(struct modex *modex, uint32_t rank, double timeout, request_fn *fn, void *arg)
+void modex_fetch(struct modex *modex, const struct job *job, uint32_t rank, double timeout,
+                 request_fn *fn, void *arg)
 {
-    const struct job *job = modex->team->job;
     uint32_t daemon = job_daemon_of(job, rank);
     if (!is_reachable(modex, daemon)) {
         fn(arg, REQUEST_UNREACHABLE, NULL);
         return;
     }
-    struct msg_modex request = {.job = job->plan.id, .rank = rank};
+    struct msg_modex request = {
+        .job = job->plan.id, .rank = rank, .asker = modex->team->job->plan.id};
     request.request = requests_add(&modex->fetches, daemon, timeout, fn, arg);
     tree_send(modex->team->tree, daemon, MSG_MODEX_REQUEST, &request);
 }
@@ -60,6 +61,7 @@ static void on_looked_up(void *arg, enum request_end end, const struct dss_bytes
     struct lookup *lookup = arg;
     struct modex *modex = lookup->modex;
     DL_DELETE(modex->lookups, lookup);
+    lookup->reply.job = lookup->reply.asker;
     lookup->reply.status = (int32_t)end;
     lookup->reply.data = answer ? *answer : (struct dss_bytes){0};
     tree_send(modex->team->tree, lookup->from, MSG_MODEX_REPLY, &lookup->reply);
@@ -94,6 +96,13 @@ void modex_on_request(struct modex *modex, uint32_t from, const struct msg_modex
     DL_APPEND(modex->lookups, lookup);
     limit_if_rank_ended(lookup);
     modex->lookup(modex->arg, request->rank, lookup->ticket);
+}
+
+void modex_refuse(struct tree *tree, uint32_t from, const struct msg_modex *request)
+{
+    tree_send(tree, from, MSG_MODEX_REPLY,
+              &(struct msg_modex){
+                  .job = request->asker, .request = request->request, .status = REQUEST_NOT_FOUND});
 }
 
 void modex_on_ranks_ended(struct modex *modex)

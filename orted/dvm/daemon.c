@@ -55,6 +55,8 @@ static void on_message(void *arg, const struct envelope *envelope, union message
     case MSG_WAITING:
     case MSG_STEP_SIGNAL:
     case MSG_FAILED:
+    case MSG_SPAWN:
+    case MSG_MEET:
         if (daemon->root)
             root_on_message(daemon->root, envelope, message);
         break;

@@ -124,6 +124,7 @@ static void start_services(struct node_job *node_job)
     services->collectives = collectives_create(team, &node_job->ended);
     services->modex = modex_create(team, &node_job->ended, host_look_up_rank, services);
     services->names = names_create(team, &node_job->ended, &node_job->daemon->directory);
+    services->kin.team = team;
     services->ranks = ranks_create(job, &services->node, &hooks, node_job);
     node_job->inflow = inflow_create(team, node_job->ends.stdin_fd, node_job->ends.stdin_copy_fd);
     node_job->pmi1 = pmi1_create(services);
@@ -158,9 +159,10 @@ void node_job_destroy(struct node_job *node_job)
     LL_DELETE(node_job->daemon->jobs, node_job);
     ranks_destroy(services->ranks);
     modex_destroy(services->modex);
+    kin_clear(&services->kin);
     names_destroy(services->names);
     collectives_destroy(services->collectives);
-    host_remove_job(services);
+    host_remove_job(services, node_job->daemon->is_stopping);
     pmi1_destroy(node_job->pmi1);
     inflow_destroy(node_job->inflow);
     outflow_destroy(services->outflow);
@@ -234,6 +236,9 @@ static void dispatch(struct node_job *node_job, const struct envelope *envelope,
     case MSG_MODEX_REQUEST:
         modex_on_request(services->modex, from, &message->modex);
         break;
+    case MSG_KIN_ANSWER:
+        kin_on_answer(&services->kin, &message->kin_answer);
+        break;
     case MSG_MODEX_REPLY:
         modex_on_reply(services->modex, &message->modex);
         break;
@@ -270,6 +275,8 @@ void node_jobs_on_message(struct daemon *daemon, const struct envelope *envelope
         node_job_free(node_job);
     else if (node_job)
         dispatch(node_job, envelope, message);
+    else if (envelope->type == MSG_MODEX_REQUEST)
+        modex_refuse(daemon->tree, envelope->from, &message->modex);
 }
 
 bool node_jobs_are_done_with(const struct daemon *daemon, uint32_t child)

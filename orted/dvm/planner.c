@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -100,16 +101,25 @@ bool planner_finish(struct planner *planner, struct survey *survey, struct error
            (cluster_learn_hardware(planner->cluster, survey, err) && place(planner, err));
 }
 
+/* Open MPI knows a family by the part before the '@'. */
+static char *make_name(const char *parent, uint32_t id)
+{
+    uint32_t number = (id - 1) % OPEN_MPI_JOBS + 1;
+    if (parent)
+        return xasprintf("%.*s@%u", (int)strcspn(parent, "@"), parent, number);
+    uint64_t secret = 0;
+    getentropy(&secret, sizeof secret);
+    return xasprintf("orted-%016" PRIx64 "@%u", secret, number);
+}
+
 void planner_make_plan(struct planner *planner, const struct daemon *daemon, uint32_t id,
                        struct job_plan *plan)
 {
     struct placement *placement = &planner->placement;
     uint32_t universe = setting_number("usize");
-    uint64_t secret = 0;
-    getentropy(&secret, sizeof secret);
     *plan = (struct job_plan){
         .id = id,
-        .name = xasprintf("orted-%016" PRIx64 "@%u", secret, (id - 1) % OPEN_MPI_JOBS + 1),
+        .name = make_name(planner->spec.parent, id),
         .spec = planner->spec,
         .cpu_lists = placement->cpu_lists,
         .topology = planner->cluster->assumed ? topo_to_xml(planner->cluster->assumed) : NULL,

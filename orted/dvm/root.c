@@ -15,10 +15,12 @@
 #include "opal/util/log.h"
 #include "opal/util/textfile.h"
 #include "orted/dvm/clients.h"
+#include "orted/dvm/family.h"
+#include "orted/dvm/meetings.h"
 #include "orted/dvm/progress.h"
-#include "orted/dvm/queue.h"
 #include "orted/job/settings.h"
 #include "orted/odls/rendezvous.h"
+#include "orted/rml/requests.h"
 
 #define STOPPER_PATIENCE 0.1 /* the least that it can have, while the jobs get their grace time */
 
@@ -28,6 +30,7 @@ struct root {
     struct client *starter; /* NULL once it has gone */
     struct cluster cluster;
     struct queue queue;
+    struct meetings meetings;
     struct progress *progress;
     struct idset lost;
     uint32_t last_id;
@@ -48,6 +51,7 @@ static void remove_job(struct root *root, struct submission *submission)
     if (client)
         client->submission = NULL;
     DL_DELETE(root->queue.jobs, submission);
+    meetings_review(&root->meetings, root->queue.jobs);
     submission_clear(submission);
     ledger_give_back(&root->queue.ledger, &submission->lease);
     free(submission);
@@ -61,21 +65,52 @@ static void on_ranks_ended(void *arg)
     queue_advance(queue);
 }
 
-static void on_job_done(void *arg, int status, const char *text)
+static void on_job_stop(void *arg, int status)
 {
     struct submission *submission = arg;
+    family_end(&submission->daemon->root->queue, submission, status);
+}
+
+static void on_job_news(void *arg)
+{
+    const struct submission *submission = arg;
     struct root *root = submission->daemon->root;
-    struct link *link = submission->link;
-    char *kept = xstrdup(text);
+    meetings_review(&root->meetings, root->queue.jobs);
+}
+
+static void finish_family(struct root *root, struct submission *leader)
+{
+    struct link *link = leader->link;
+    int status = leader->status;
+    char *text = xstrdup(leader->unsaid);
     if (root->is_dvm) /* nothing of the job may be left when its prun exits */
-        remove_job(root, submission);
-    answer(link, status, kept);
-    free(kept);
+        remove_job(root, leader);
+    answer(link, status, text);
+    free(text);
     if (!root->is_dvm || (root->winds_down && !root->queue.jobs))
         daemon_stop(root->daemon);
     else
         queue_advance(&root->queue);
 }
+
+static void on_job_done(void *arg, int status, const char *text)
+{
+    struct submission *submission = arg, *leader = submission->leader;
+    struct root *root = submission->daemon->root;
+    if (!leader->status)
+        leader->status = status;
+    if (!leader->unsaid)
+        leader->unsaid = xstrdup(text);
+    if (submission == leader)
+        leader->is_done = true;
+    else
+        remove_job(root, submission);
+    if (leader->is_done && !family_has_children(&root->queue, leader))
+        finish_family(root, leader);
+}
+
+static const struct root_job_handlers job_handlers = {on_job_stop, on_job_news, on_ranks_ended,
+                                                      on_job_done};
 
 /* Until the tree is up, there is only the starter to tell. */
 static void fail_start(struct root *root, const char *text)
@@ -155,10 +190,10 @@ static void on_start(struct root *root, const struct msg_submit *request)
 static struct submission *add_job(struct root *root, struct client *client,
                                   struct msg_submit *submit)
 {
-    static const struct root_job_handlers handlers = {on_ranks_ended, on_job_done};
     struct submission *submission = client->submission = xmalloc(sizeof *submission);
     *submission = (struct submission){.id = ++root->last_id,
                                       .daemon = root->daemon,
+                                      .leader = submission,
                                       .link = client->link,
                                       .submitter = client->pid};
     for (int i = 0; i < CLIENT_FDS; i++) {
@@ -170,7 +205,9 @@ static struct submission *add_job(struct root *root, struct client *client,
     link_keep_alive(client->link, setting_seconds("link_timeout"), false);
     param_overlay(NULL);
     textfile_borrow_descriptors(client->pid);
-    submission_init(submission, &root->cluster, submit, &handlers);
+    struct error err;
+    if (!submission_init(submission, &root->cluster, submit, &job_handlers, &err))
+        root_job_fail(submission->job, EXIT_RUNTIME, err.text);
     return submission;
 }
 
@@ -204,6 +241,53 @@ static void on_dvm_job(struct root *root, struct client *client, struct msg_subm
     }
 }
 
+/* A child that cannot be placed is an error for the rank that asked, and ends nothing. */
+static struct submission *spawn(struct root *root, const struct submission *parent,
+                                struct msg_spawn *request, struct error *err)
+{
+    struct msg_submit submit = {0};
+    struct submission *child = xmalloc(sizeof *child);
+    *child = (struct submission){.id = ++root->last_id,
+                                 .daemon = root->daemon,
+                                 .leader = child,
+                                 .submitter = parent->submitter};
+    for (int i = 0; i < CLIENT_FDS; i++)
+        child->fds[i] = fcntl(parent->fds[i], F_DUPFD_CLOEXEC, 0);
+    DL_APPEND(root->queue.jobs, child);
+    family_describe_child(parent, request, &submit);
+    if (!submission_init(child, &root->cluster, &submit, &job_handlers, err) ||
+        !family_place_child(&root->queue, child, &root->lost, err)) {
+        remove_job(root, child);
+        return NULL;
+    }
+    child->leader = parent->leader;
+    child->size = child->planner.placement.size;
+    child->since = loop_now();
+    submission_go(child);
+    return child;
+}
+
+static void on_spawn(struct root *root, uint32_t from, struct msg_spawn *request)
+{
+    struct msg_kin_answer reply = {
+        .job = request->job, .request = request->request, .end = REQUEST_NOT_FOUND};
+    struct submission *parent;
+    struct error err;
+    DL_SEARCH_SCALAR(root->queue.jobs, parent, id, request->job);
+    const struct job *job = parent ? root_job_placed(parent->job) : NULL;
+    if (job && !parent->leader->is_ending && request->rank < job->size && request->spec.app_count) {
+        const struct submission *child = spawn(root, parent, request, &err);
+        if (!child) {
+            error_set(&err, "rank %u cannot spawn its job: %s", request->rank, err.text);
+            root_job_say(parent->job, err.text);
+        } else if (root_job_placed(child->job)) {
+            reply.end = REQUEST_ANSWERED;
+            reply.name = root_job_placed(child->job)->plan.name;
+        }
+    }
+    tree_send(root->daemon->tree, from, MSG_KIN_ANSWER, &reply);
+}
+
 static void on_kill(const struct root *root, struct link *link, const struct msg_signal *request)
 {
     struct submission *target;
@@ -214,7 +298,7 @@ static void on_kill(const struct root *root, struct link *link, const struct msg
     else if (target->is_queued && !request->ends_job)
         error_set(&err, "job %u is queued, and has no ranks to signal", request->job);
     else
-        root_job_interrupt(target->job, request);
+        family_interrupt(&root->queue, target, request);
     answer(link, *err.text ? EXIT_FAILURE : EXIT_SUCCESS, *err.text ? err.text : NULL);
 }
 
@@ -255,7 +339,7 @@ static void on_request(void *arg, struct client *client, enum message_type type,
     if (root->daemon->is_stopping)
         return;
     if (type == MSG_INTERRUPT && client->submission)
-        root_job_interrupt(client->submission->job, &message->signal);
+        family_interrupt(&root->queue, client->submission, &message->signal);
     else if (root->is_ready)
         on_dvm_request(root, client, type, message);
     else if (type == MSG_SUBMIT && is_first)
@@ -271,8 +355,8 @@ static void on_client_gone(void *arg, struct client *client, const char *reason)
         client->submission->link = NULL;
     if (client != root->starter) {
         if (client->submission)
-            root_job_interrupt(client->submission->job,
-                               &(struct msg_signal){.signal = SIGKILL, .ends_job = true});
+            family_interrupt(&root->queue, client->submission,
+                             &(struct msg_signal){.signal = SIGKILL, .ends_job = true});
         return;
     }
     root->starter = NULL;
@@ -286,6 +370,10 @@ static void on_client_gone(void *arg, struct client *client, const char *reason)
 
 void root_on_message(struct root *root, const struct envelope *envelope, union message *message)
 {
+    if (envelope->type == MSG_SPAWN)
+        on_spawn(root, envelope->from, &message->spawn);
+    if (envelope->type == MSG_MEET)
+        meetings_join(&root->meetings, root->queue.jobs, envelope->from, &message->meet);
     if (envelope->type == MSG_WAITING && root->progress)
         progress_note(root->progress, &message->waiting);
     for (struct submission *each = root->queue.jobs; each; each = each->next) {
@@ -344,6 +432,7 @@ void root_serve(struct daemon *daemon, bool is_detached)
     struct root root = {
         .daemon = daemon,
         .clients = {.on_message = on_request, .on_gone = on_client_gone, .arg = &root},
+        .meetings.daemon = daemon,
         .door = -1,
         .is_detached = is_detached};
     root.starter = clients_add(&root.clients, fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0));

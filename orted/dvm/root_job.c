@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "opal/proc/reap.h"
+#include "opal/util/env.h"
 #include "orted/dvm/node_job.h"
 #include "orted/iof/inflow.h"
 #include "orted/job/desertion.h"
@@ -38,7 +39,7 @@ struct root_job {
     struct watch *time_limit, *suspicion, *abandon, *step_signal_due, *check;
 };
 
-static void say(struct root_job *job, const char *text)
+void root_job_say(struct root_job *job, const char *text)
 {
     if (job->outlet)
         outlet_notice(job->outlet, text);
@@ -49,6 +50,7 @@ static void say(struct root_job *job, const char *text)
 static void on_check(void *arg)
 {
     struct root_job *job = arg;
+    job->handlers->on_news(job->arg);
     if (job->job && job->ended.count == job->job->size &&
         job_state_advance(&job->state, ON_RANKS_ENDED)) {
         job->handlers->on_ranks_ended(job->arg);
@@ -58,7 +60,7 @@ static void on_check(void *arg)
         if (job->failures > MAX_NOTICES) {
             struct error err;
             error_set(&err, "%u failures in all", job->failures);
-            say(job, err.text);
+            root_job_say(job, err.text);
         }
     }
     if (job->state == JOB_DRAINING && outlet_is_done(job->outlet))
@@ -75,7 +77,7 @@ static void on_abandon(void *arg)
         on_check(job);
         return;
     }
-    say(job, "dropping the output that its reader has not taken");
+    root_job_say(job, "dropping the output that its reader has not taken");
     job->has_said_abandon = true;
     watch_after(job->abandon, LAST_NOTICE_SECONDS);
 }
@@ -92,6 +94,7 @@ static void stop(struct root_job *job, int signal, bool from_terminal)
 {
     if (job_state_advance(&job->state, ON_STOP))
         signal_ranks(job, (struct msg_signal){0, signal, from_terminal, true});
+    job->handlers->on_stop(job->arg, job->status);
     watch_trigger(job->check);
 }
 
@@ -102,7 +105,7 @@ static bool note_failure(struct root_job *job, int status, const char *text)
     if (!job->status)
         job->status = status;
     if (is_news && text && ++job->failures <= MAX_NOTICES)
-        say(job, text);
+        root_job_say(job, text);
     return is_news;
 }
 
@@ -138,10 +141,22 @@ static void on_desertion(void *arg)
     fail_for_rank(job, EXIT_FAILURE, &words, culprit->rank);
 }
 
+/* MPI_Comm_spawn names a port, at which it waits for every rank of the child. */
+static bool leaves_parent_waiting(const struct job *job, const struct rank_report *report)
+{
+    const struct job_spec *spec = &job->plan.spec;
+    return report->event == RANK_EXITED && report->joins == 0 && spec->parent &&
+           (spec->keys.count > 0 || env_get(&spec->apps->env, "OMPI_PARENT_PORT"));
+}
+
 static void judge(struct root_job *job, const struct rank_report *report)
 {
     struct error words;
     int status = report_judge(job->job, report, &words);
+    if (!status && leaves_parent_waiting(job->job, report)) {
+        error_set(&words, "rank %u of a spawned job exited without calling MPI_Init", report->rank);
+        root_job_fail(job, EXIT_FAILURE, words.text);
+    }
     if (!status)
         return;
     const struct rank_report *earliest = &job->desertion.earliest;
@@ -153,7 +168,7 @@ static void judge(struct root_job *job, const struct rank_report *report)
     else if (report->event == RANK_EXITED && job->job->plan.spec.keep_going)
         note_failure(job, status, words.text);
     else if (report->event == RANK_UNKILLABLE)
-        say(job, words.text);
+        root_job_say(job, words.text);
     else
         fail_for_rank(job, status, &words, report->rank);
 }
@@ -301,6 +316,16 @@ bool root_job_launch(struct root_job *job, struct job_plan *plan, const int fds[
     job->job = placed;
     job->node_job = node_job_launch(job->daemon, placed, &ends);
     return inflow_needs_copy(placed);
+}
+
+const struct job *root_job_placed(const struct root_job *job)
+{
+    return job->job;
+}
+
+bool root_job_rank_has_ended(const struct root_job *job, uint32_t rank)
+{
+    return idset_has(&job->ended, rank);
 }
 
 bool root_job_is_waiting(const struct root_job *job)

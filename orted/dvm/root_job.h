@@ -4,8 +4,10 @@
 
 #include "orted/dvm/daemon.h"
 
-/* Each is called at most once, from the loop. */
 struct root_job_handlers {
+    void (*on_stop)(void *arg, int status); /* it is being ended early */
+    /* These come from the loop. */
+    void (*on_news)(void *arg);        /* some ranks may have ended */
     void (*on_ranks_ended)(void *arg); /* though their output may still wait for its reader */
     /* `text` is a message that could not go to the job's stderr. */
     void (*on_done)(void *arg, int status, const char *text);
@@ -18,6 +20,9 @@ void root_job_destroy(struct root_job *job);
 /* Its time limit runs from now. */
 void root_job_start_clock(struct root_job *job);
 
+/* NULL until it is launched. */
+const struct job *root_job_placed(const struct root_job *job);
+bool root_job_rank_has_ended(const struct root_job *job, uint32_t rank);
 bool root_job_is_waiting(const struct root_job *job);
 
 /* Takes the plan, and borrows the descriptors. Returns whether the copy of stdin will be read. */
@@ -25,6 +30,9 @@ bool root_job_launch(struct root_job *job, struct job_plan *plan, const int fds[
 
 /* Ends a job that is not to be launched, with success. */
 void root_job_skip(struct root_job *job);
+
+/* A line for its stderr. */
+void root_job_say(struct root_job *job, const char *text);
 
 /* Ends the job, even one that was told to keep going. */
 void root_job_fail(struct root_job *job, int status, const char *text);

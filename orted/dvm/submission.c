@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -75,10 +76,10 @@ void submission_go(struct submission *submission)
     param_overlay(NULL);
 }
 
-void submission_init(struct submission *submission, struct cluster *cluster,
-                     struct msg_submit *submit, const struct root_job_handlers *handlers)
+bool submission_init(struct submission *submission, struct cluster *cluster,
+                     struct msg_submit *submit, const struct root_job_handlers *handlers,
+                     struct error *err)
 {
-    struct error err;
     submission->settings = submit->settings;
     submit->settings = (struct strv){0};
     for (size_t i = 0; i < submit->spec.app_count; i++) {
@@ -88,9 +89,9 @@ void submission_init(struct submission *submission, struct cluster *cluster,
     }
     submission->job = root_job_create(submission->daemon, &submit->spec, handlers, submission);
     param_overlay(&submission->settings);
-    if (!planner_init(&submission->planner, cluster, &submit->spec, &err))
-        root_job_fail(submission->job, EXIT_RUNTIME, err.text);
+    bool ok = planner_init(&submission->planner, cluster, &submit->spec, err);
     param_overlay(NULL);
+    return ok;
 }
 
 void submission_clear(struct submission *submission)
@@ -102,4 +103,5 @@ void submission_clear(struct submission *submission)
     planner_clear(&submission->planner);
     strv_clear(&submission->settings);
     strv_clear(&submission->command);
+    free(submission->unsaid);
 }

@@ -17,6 +17,12 @@ struct submission {
     struct preview *preview;
     struct root_job *job;
 
+    /* Of its family. The others are the leader's alone. */
+    struct submission *leader;
+    int status;
+    char *unsaid;
+    bool is_ending, is_done;
+
     /* In a DVM. */
     bool is_queued;
     double since;
@@ -26,9 +32,10 @@ struct submission {
     struct submission *prev, *next;
 };
 
-/* Takes over the descriptors and what `submit` holds. A job that is not valid fails at once. */
-void submission_init(struct submission *submission, struct cluster *cluster,
-                     struct msg_submit *submit, const struct root_job_handlers *handlers);
+/* Takes over the descriptors and what `submit` holds. It must be cleared, even after a failure. */
+bool submission_init(struct submission *submission, struct cluster *cluster,
+                     struct msg_submit *submit, const struct root_job_handlers *handlers,
+                     struct error *err);
 
 /* Shows the placement if that was asked for, and launches. */
 void submission_go(struct submission *submission);

@@ -46,7 +46,7 @@ static bool write_file(const struct rankfiles *files, const uint8_t *data, size_
 }
 
 /* This runs on the loop, which must not wait for the reader of a named pipe. */
-static bool make_file(struct rankfiles *files, struct error *err)
+static bool make_file(struct rankfiles *files, bool is_new, struct error *err)
 {
     char *path = files->path;
     char *slash = strrchr(path, '/');
@@ -54,7 +54,7 @@ static bool make_file(struct rankfiles *files, struct error *err)
     bool ok = slash == path || folder_make(path, 0777 & ~files->job->plan.spec.umask);
     if (ok)
         *slash = '/';
-    return (ok && write_file(files, NULL, 0, O_TRUNC | O_NONBLOCK)) ||
+    return (ok && write_file(files, NULL, 0, (is_new ? O_TRUNC : 0) | O_NONBLOCK)) ||
            error_errno(err, "cannot keep the output in %s", path);
 }
 
@@ -66,13 +66,15 @@ static bool takes(const struct family *family, uint8_t stream)
 static bool make_files(struct rankfiles *files, const struct family *family, struct error *err)
 {
     const struct job *job = files->job;
+    const struct job_spec *spec = &job->plan.spec;
+    bool is_new = !spec->parent || (!spec->number && pattern_uses(family->pattern, "j"));
     uint32_t ranks = family->by_rank || family->by_node ? job->size : 1;
     for (uint32_t rank = 0; rank < ranks; rank++) {
         for (uint32_t stream = 0; stream < STREAMS; stream++) {
             struct msg_output piece = {
                 .job = job->plan.id, .rank = rank, .stream = (uint8_t)stream};
             labels_expand(files->path, sizeof files->path, family->pattern, job, &piece);
-            if (takes(family, piece.stream) && !make_file(files, err))
+            if (takes(family, piece.stream) && !make_file(files, is_new, err))
                 return false;
         }
     }

@@ -219,7 +219,8 @@ static bool add_nodes(struct offer *offer, const struct job_spec *spec, const st
             return error_set(err, "%s is not among the hosts of %s", list->hosts[i].name,
                              site->hosts->origin);
         if (loads[host].is_lost && list != site->hosts)
-            return error_set(err, "the DVM has lost %s", list->hosts[i].name);
+            return error_set(err, "%s has no daemon: it was lost, or got no rank at the launch",
+                             list->hosts[i].name);
         if (loads[host].is_lost || (host == site->own && offer->policy->no_local))
             continue;
         const struct hardware *hardware = hardware_of(offer, &surveyor, host, err);
@@ -230,7 +231,7 @@ static bool add_nodes(struct offer *offer, const struct job_spec *spec, const st
             return false;
     }
     if (offer->count == 0 && !offer->policy->no_local)
-        return error_set(err, "the DVM has lost all its hosts");
+        return error_set(err, "all the hosts were lost");
     return offer->count > 0 ||
            error_set(err, "NOLOCAL leaves no host, since %s gives only this one", offer->origin);
 }

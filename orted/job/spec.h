@@ -64,6 +64,10 @@ struct job_spec {
     uint32_t umask;
     pid_t terminal_group; /* the submitter's process group, if its stdin is its terminal */
 
+    char *parent; /* the name of the job that spawned it, or NULL */
+    uint32_t parent_rank;
+    struct strv keys; /* "key=value", which the parent puts in its PMI-1 store */
+
     uint32_t number; /* for tags and file names: its place in a batch; 0: its id */
     uint8_t dialect;
     bool oversubscribe;

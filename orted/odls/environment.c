@@ -6,6 +6,7 @@
 
 #include "opal/proc/spawn.h"
 #include "opal/util/text.h"
+#include "orted/odls/session.h"
 
 #define MAX_INFO_LENGTH 4096 /* of a command in MPI_INFO_ENV; a variable has a limit too */
 
@@ -77,6 +78,19 @@ static void inherit(struct strv *env, const struct job_spec *spec, const struct 
             strv_add(env, *entry);
 }
 
+void environment_add_from_parent(struct strv *env, const struct strv *given)
+{
+    struct strv kept = {0};
+    for (size_t i = 0; i < given->count; i++) {
+        const char *entry = given->items[i];
+        if (text_starts_with(entry, "OMPI_PARENT_PORT=") ||
+            (!env_entry_matches(entry, of_outer_launcher) && !strstr(entry, SESSION_NAME_PREFIX)))
+            strv_add(&kept, entry);
+    }
+    env_apply(env, &kept);
+    strv_clear(&kept);
+}
+
 static void add_hints(struct strv *env, const struct job_plan *plan, const struct node_facts *node)
 {
     for (size_t i = 0; i < plan->hints.count; i++) {
@@ -123,10 +137,10 @@ static bool shows_open_mpi(const struct job *job)
 
 static void add_open_mpi(struct strv *env, const struct job *job, const struct node_facts *node)
 {
-    /* PSM wants two 16-digit numbers that the whole job shares. */
+    /* PSM wants two 16-digit numbers that a job and its children share. */
     const char *random_digits = job->plan.name + strcspn(job->plan.name, "-") + 1;
-    env_set(env, "OMPI_MCA_orte_precondition_transports", "%.16s-%016x", random_digits,
-            job->plan.id);
+    env_set(env, "OMPI_MCA_orte_precondition_transports", "%.16s-%.16s", random_digits,
+            random_digits);
     /* Each of these would make Open MPI 4 a singleton, or look for another launcher. */
     env_set(env, "OMPI_MCA_schizo", "^orte,slurm,flux,jsm,alps,moab");
     /* Even for an unbound rank: it keeps Open MPI 4 from binding itself. */
@@ -144,6 +158,8 @@ static void add_open_mpi(struct strv *env, const struct job *job, const struct n
 static void add_mpich(struct strv *env, const struct job *job)
 {
     env_set(env, "PMI_FD", "%d", SPAWN_EXTRA_FD);
+    if (job->plan.spec.parent)
+        env_set(env, "PMI_SPAWNED", "1");
     env_set(env, "PMI_SIZE", "%u", job->size);
     env_set(env, "MPI_LOCALNRANKS", "%u", job->local_count);
     /* Offered both protocols, MPICH 5 aborts unless it is told which to take. */

@@ -13,4 +13,8 @@ void environment_for_app(struct strv *env, const struct job *job, uint32_t app,
 /* Changes it for the next rank. */
 void environment_for_rank(struct strv *env, const struct job *job, uint32_t local_index);
 
+/* Adds what a rank gives to the job that it spawns, but for what describes that rank or its node.
+ */
+void environment_add_from_parent(struct strv *env, const struct strv *given);
+
 #endif

@@ -1,5 +1,7 @@
 #include "orted/odls/hints.h"
 
+#include <ifaddrs.h>
+#include <net/if.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -96,11 +98,28 @@ static void leave_out_memory_hooks(struct strv *hints, const struct choices *cho
         env_set(hints, "UCX_MEM_EVENTS", "no");
 }
 
+static bool has_only_loopback(void)
+{
+    struct ifaddrs *all;
+    if (getifaddrs(&all) < 0)
+        return false;
+    const struct ifaddrs *each = all;
+    while (each && (!each->ifa_addr || each->ifa_addr->sa_family == AF_PACKET ||
+                    (each->ifa_flags & (IFF_UP | IFF_LOOPBACK)) != IFF_UP))
+        each = each->ifa_next;
+    freeifaddrs(all);
+    return !each;
+}
+
 static void choose_interface(struct job_plan *plan, const struct choices *choices, bool has_fabric)
 {
     const char *iface = setting_text("iface");
-    if (!iface && plan->nodes_share_host && !is_chosen(choices, "btl_tcp_if_include") &&
-        !is_chosen(choices, "btl_tcp_if_exclude"))
+    bool is_open = !iface && !is_chosen(choices, "btl_tcp_if_include") &&
+                   !is_chosen(choices, "btl_tcp_if_exclude");
+    /* Open MPI reaches other jobs only by TCP, and of itself never over loopback. */
+    bool is_offline =
+        is_open && !plan->nodes_share_host && setting_flag("mpi_hints") && has_only_loopback();
+    if (is_offline || (is_open && plan->nodes_share_host))
         iface = "lo";
     if (!iface)
         return;
@@ -109,6 +128,8 @@ static void choose_interface(struct job_plan *plan, const struct choices *choice
         env_set(&plan->hints, "OMPI_MCA_reachable", "^netlink");
     if (!env_get(&choices->variables, "btl_tcp_if_exclude"))
         env_set(&plan->hints, "OMPI_MCA_btl_tcp_if_include", "%s", iface);
+    if (is_offline)
+        return;
     env_set(&plan->hints, "FI_TCP_IFACE", "%.*s", (int)strcspn(iface, ","), iface);
     /* For UCX this would also rule out the fabric. */
     if (!has_fabric && (setting_text("iface") || !is_chosen(choices, "UCX_NET_DEVICES")))

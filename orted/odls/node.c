@@ -93,7 +93,8 @@ bool node_facts_init(struct node_facts *node, const struct job *job, const char 
     struct policy *policies = policies_parse(&job->plan.spec, err);
     if (!policies)
         return false;
-    node->is_oversubscribed = is_oversubscribed(job, policies);
+    /* A child shares the CPUs with its parent. */
+    node->is_oversubscribed = job->plan.spec.parent || is_oversubscribed(job, policies);
     bool ok = seat_ranks(node, job, policies, err);
     policies_free(policies, job->plan.spec.app_count);
     return ok;

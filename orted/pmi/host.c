@@ -9,9 +9,25 @@
 #include "orted/pmi/gate.h"
 #include "orted/pmi/server.h"
 
+/* libpmix may still have to read the end of a client's socket, and closing that first would leave
+ * its descriptor number unusable. */
+#define DEREGISTER_SECONDS 0.5
+
+/* A job without ranks here, which a hosted one has met. */
+struct acquaintance {
+    struct job *job;
+    struct acquaintance *next;
+};
+
+struct departure {
+    char *name;
+    struct watch *timer;
+};
+
 struct hosted_job {
     struct services *services;
     bool is_registered;
+    struct acquaintance *acquaintances;
     struct hosted_job *next;
 };
 
@@ -113,15 +129,87 @@ bool host_add_job(struct services *services, struct error *err)
     return true;
 }
 
-void host_remove_job(struct services *services)
+const struct job *host_find_acquaintance(const char *name, struct services **through)
+{
+    for (const struct hosted_job *job = host.jobs; job; job = job->next) {
+        for (const struct acquaintance *each = job->acquaintances; each; each = each->next) {
+            *through = job->services;
+            if (strcmp(each->job->plan.name, name) == 0)
+                return each->job;
+        }
+    }
+    *through = NULL;
+    return NULL;
+}
+
+static void introduce(struct hosted_job *hosted, const struct job_plan *plan)
+{
+    for (const struct acquaintance *each = hosted->acquaintances; each; each = each->next)
+        if (each->job->plan.id == plan->id)
+            return;
+    const struct services *services = hosted->services;
+    struct job_plan copy;
+    dss_copy_record(&job_plan_record, &copy, plan);
+    strv_clear(&copy.spec.env);
+    struct job *job = job_create(&copy, services->job->hosts, services->team.tree->shape.count,
+                                 services->team.tree->self, &(struct error){""});
+    if (!job)
+        return;
+    if (!host_find_acquaintance(plan->name, &(struct services *){NULL}))
+        host.server->add_remote_job(job);
+    struct acquaintance *acquaintance = xmalloc(sizeof *acquaintance);
+    *acquaintance = (struct acquaintance){job, hosted->acquaintances};
+    hosted->acquaintances = acquaintance;
+}
+
+void host_introduce(const struct job_plan *plans, size_t count)
+{
+    for (struct hosted_job *hosted = host.jobs; hosted; hosted = hosted->next) {
+        bool has_met = false;
+        for (size_t i = 0; i < count; i++)
+            has_met |= plans[i].id == hosted->services->job->plan.id;
+        for (size_t i = 0; i < count && has_met; i++)
+            if (!host_find_job(plans[i].name))
+                introduce(hosted, &plans[i]);
+    }
+}
+
+static void forget_acquaintances(struct acquaintance *each)
+{
+    for (struct acquaintance *next; each; each = next) {
+        next = each->next;
+        if (!host_find_acquaintance(each->job->plan.name, &(struct services *){NULL}))
+            host.server->remove_job(each->job->plan.name);
+        job_destroy(each->job);
+        free(each);
+    }
+}
+
+static void on_departure(void *arg)
+{
+    struct departure *departure = arg;
+    host.server->remove_job(departure->name);
+    watch_destroy(departure->timer);
+    free(departure->name);
+    free(departure);
+}
+
+void host_remove_job(struct services *services, bool is_stopping)
 {
     struct hosted_job *job;
     LL_SEARCH_SCALAR(host.jobs, job, services, services);
     if (!job)
         return;
     LL_DELETE(host.jobs, job);
-    if (job->is_registered)
-        host.server->remove_job(services);
+    forget_acquaintances(job->acquaintances);
+    if (job->is_registered && is_stopping) {
+        host.server->remove_job(services->job->plan.name);
+    } else if (job->is_registered) {
+        struct departure *departure = xmalloc(sizeof *departure);
+        *departure = (struct departure){xstrdup(services->job->plan.name),
+                                        watch_timer(on_departure, departure)};
+        watch_after(departure->timer, DEREGISTER_SECONDS);
+    }
     free(job);
 }
 

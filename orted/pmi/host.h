@@ -10,7 +10,7 @@ void host_configure(const char *node_name, const char *folder);
 
 /* Also fills in the `server_env` of the job's node. */
 bool host_add_job(struct services *services, struct error *err);
-void host_remove_job(struct services *services);
+void host_remove_job(struct services *services, bool is_stopping);
 
 /* Handles what clients have said by now, so that it precedes the news of their exit. */
 void host_catch_up(void);

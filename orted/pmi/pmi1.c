@@ -6,10 +6,11 @@
 #include <sys/socket.h>
 
 #include "opal/util/bytebuf.h"
+#include "opal/util/env.h"
 #include "opal/util/files.h"
-#include "opal/util/text.h"
 #include "orted/coll/store.h"
 #include "orted/pmi/pmi1_request.h"
+#include "orted/pmi/pmi1_spawn.h"
 
 /* MPICH 4.0 takes all three from a line of 1024 bytes, so a short name leaves more for values. */
 #define MAX_NAME 64
@@ -25,8 +26,7 @@ struct client {
     int fd;
     struct watch *readable;
     struct bytebuf input;
-    bool is_in_spawn; /* a request of many lines */
-    uint32_t spawn_blocks, spawn_blocks_seen;
+    struct pmi1_spawn spawn;
 };
 
 struct pmi1 {
@@ -132,7 +132,8 @@ static const char *look_up(struct pmi1 *server, const char *key)
     }
     if (strcmp(key, "PMI_hwloc_xmlfile") == 0)
         return node_topology_file(&server->services->node);
-    return store_get(&server->store, key);
+    const char *value = store_get(&server->store, key);
+    return value ? value : env_get(&server->services->job->plan.spec.keys, key);
 }
 
 static void on_get(struct client *client, const struct pmi1_request *request)
@@ -288,22 +289,29 @@ static const struct {
     {"lookup_name", on_lookup_name},
 };
 
-/* A spawn is one block of lines for each program, and gets one reply after the last. */
-static void skip_spawn_line(struct client *client, const char *line)
+static void on_spawned(void *arg, struct msg_kin_answer *answer)
 {
-    if (text_starts_with(line, "totspawns="))
-        text_to_number(line + strlen("totspawns="), 0, UINT32_MAX, &client->spawn_blocks);
-    client->is_in_spawn = strcmp(line, "endcmd") != 0;
-    if (!client->is_in_spawn && ++client->spawn_blocks_seen >= client->spawn_blocks) {
-        client->spawn_blocks_seen = 0;
-        reply(client, "cmd=spawn_result rc=-1 msg=not_supported");
-    }
+    bool ok = answer && answer->end == REQUEST_ANSWERED;
+    reply(arg, "cmd=spawn_result %s", ok ? "rc=0" : "rc=-1 msg=cannot_spawn");
+}
+
+static void add_spawn_line(struct client *client, const char *line)
+{
+    struct pmi1_spawn *spawn = &client->spawn;
+    if (!pmi1_spawn_add_line(spawn, line))
+        return;
+    spawn->request.rank = rank_of(client);
+    if (spawn->is_invalid)
+        on_spawned(client, NULL);
+    else
+        kin_spawn(&client->server->services->kin, spawn->request, on_spawned, client);
+    pmi1_spawn_clear(spawn);
 }
 
 static void handle_line(struct client *client, char *line)
 {
-    if (client->is_in_spawn || strcmp(line, "mcmd=spawn") == 0) {
-        skip_spawn_line(client, line);
+    if (pmi1_spawn_wants(&client->spawn, line)) {
+        add_spawn_line(client, line);
         return;
     }
     struct pmi1_request request;
@@ -384,6 +392,7 @@ void pmi1_destroy(struct pmi1 *server)
     for (uint32_t i = 0; i < server->services->job->local_count; i++) {
         close_client(&server->clients[i]);
         bytebuf_clear(&server->clients[i].input);
+        pmi1_spawn_clear(&server->clients[i].spawn);
     }
     watch_destroy(server->stuck);
     store_clear(&server->store);

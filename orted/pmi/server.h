@@ -7,7 +7,7 @@
 #include "opal/mca/component.h"
 #include "orted/pmi/services.h"
 
-#define PMI_INTERFACE_VERSION 2
+#define PMI_INTERFACE_VERSION 3
 #define SERVER_NAMESPACE "orted"
 
 /* Only `start` waits: the library's thread handles calls and clients in order. */
@@ -15,7 +15,8 @@ struct pmi_component {
     struct component base;
     bool (*start)(const char *node_name, const char *folder, struct error *err);
     bool (*add_job)(const struct services *services, struct error *err);
-    void (*remove_job)(const struct services *services);
+    void (*add_remote_job)(const struct job *job);
+    void (*remove_job)(const char *name);
     /* Answers through modex_supply. */
     void (*look_up_rank)(const struct services *services, uint32_t rank, uint32_t ticket);
     void (*tell_event)(const struct services *services, const struct msg_event *event);
@@ -27,5 +28,11 @@ struct pmi_component {
 void host_post(mailbox_fn *fn, void *arg);
 struct services *host_find_job(const char *name);
 void host_each_job(void (*fn)(void *arg, const struct services *services), void *arg);
+
+/* These jobs have met, so those that are hosted here get to know the others. */
+void host_introduce(const struct job_plan *plans, size_t count);
+
+/* Finds one of those others, and a hosted job that has met it. */
+const struct job *host_find_acquaintance(const char *name, struct services **through);
 
 #endif

@@ -3,6 +3,7 @@
 #define ORTED_PMI_SERVICES_H
 
 #include "orted/coll/collectives.h"
+#include "orted/coll/kin.h"
 #include "orted/coll/modex.h"
 #include "orted/coll/names.h"
 #include "orted/iof/outflow.h"
@@ -17,6 +18,7 @@ struct services {
     struct collectives *collectives;
     struct modex *modex;
     struct names *names;
+    struct kin kin;
 };
 
 #endif

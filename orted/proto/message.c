@@ -127,7 +127,31 @@ static const struct dss_record modex = DSS_RECORD(struct msg_modex,
     DSS_FIELD(struct msg_modex, request, DSS_UINT32),
     DSS_FIELD(struct msg_modex, rank, DSS_RANK),
     DSS_FIELD(struct msg_modex, status, DSS_STATUS),
-    DSS_FIELD(struct msg_modex, data, DSS_BYTES));
+    DSS_FIELD(struct msg_modex, data, DSS_BYTES),
+    DSS_FIELD(struct msg_modex, asker, DSS_JOB_ID));
+
+static const struct dss_record spawn = DSS_RECORD(struct msg_spawn,
+    DSS_FIELD(struct msg_spawn, job, DSS_JOB_ID),
+    DSS_FIELD(struct msg_spawn, request, DSS_UINT32),
+    DSS_FIELD(struct msg_spawn, rank, DSS_RANK),
+    DSS_NESTED(struct msg_spawn, spec, job_spec_record));
+
+static const struct dss_record meet = DSS_RECORD(struct msg_meet,
+    DSS_FIELD(struct msg_meet, job, DSS_JOB_ID),
+    DSS_FIELD(struct msg_meet, request, DSS_UINT32),
+    DSS_FIELD(struct msg_meet, kind, DSS_BYTE),
+    DSS_STRV(struct msg_meet, jobs),
+    DSS_ARRAY(struct msg_meet, ranks, rank_count, DSS_RANK),
+    DSS_FIELD(struct msg_meet, timeout, DSS_DOUBLE),
+    DSS_FIELD(struct msg_meet, data, DSS_BYTES));
+
+static const struct dss_record kin_answer = DSS_RECORD(struct msg_kin_answer,
+    DSS_FIELD(struct msg_kin_answer, job, DSS_JOB_ID),
+    DSS_FIELD(struct msg_kin_answer, request, DSS_UINT32),
+    DSS_FIELD(struct msg_kin_answer, end, DSS_BYTE),
+    DSS_FIELD(struct msg_kin_answer, name, DSS_STRING),
+    DSS_FIELD(struct msg_kin_answer, data, DSS_BYTES),
+    DSS_NESTED_ARRAY(struct msg_kin_answer, plans, plan_count, job_plan_record));
 
 static const struct dss_record event = DSS_RECORD(struct msg_event,
     DSS_FIELD(struct msg_event, job, DSS_JOB_ID),
@@ -185,6 +209,9 @@ static const struct {
     [MSG_STDIN_TAKEN] = {"stdin taken", &credit, LINK_CONTROL, false},
     [MSG_CONTRIBUTION] = {"contribution", &collective, LINK_CONTROL, false},
     [MSG_RELEASE] = {"release", &collective, LINK_CONTROL, false},
+    [MSG_SPAWN] = {"spawn", &spawn, LINK_CONTROL, true},
+    [MSG_MEET] = {"meet", &meet, LINK_CONTROL, true},
+    [MSG_KIN_ANSWER] = {"kin answer", &kin_answer, LINK_CONTROL, true},
     [MSG_MODEX_REQUEST] = {"modex request", &modex, LINK_CONTROL, false},
     [MSG_MODEX_REPLY] = {"modex reply", &modex, LINK_CONTROL, false},
     [MSG_EVENT] = {"event", &event, LINK_CONTROL, false},

@@ -9,7 +9,7 @@
 #include "orted/job/report.h"
 #include "orted/proto/names.h"
 
-#define MESSAGE_PROTOCOL "protocol 6"
+#define MESSAGE_PROTOCOL "protocol 7"
 
 /* What `prun` passes, before its first frame. The last is a pipe that it copies its stdin to,
  * but only on MSG_STDIN_WANTED: a rank on this host reads the real one. */
@@ -62,6 +62,9 @@ enum message_type {
     MSG_CONTROL,
     MSG_NAME_REQUEST,
     MSG_NAME_REPLY,
+    MSG_SPAWN,
+    MSG_MEET,
+    MSG_KIN_ANSWER,
     MESSAGE_TYPES
 };
 
@@ -215,6 +218,7 @@ struct msg_modex {
     uint32_t rank;
     int32_t status;
     struct dss_bytes data;
+    uint32_t asker; /* the job that the reply is for */
 };
 
 /* A PMIx event that a rank raised. */
@@ -239,6 +243,38 @@ struct msg_control {
     size_t count;
 };
 
+struct msg_spawn {
+    uint32_t job;
+    uint32_t request;
+    uint32_t rank;
+    struct job_spec spec; /* only its programs and keys */
+};
+
+enum meet_kind { MEET_FENCE, MEET_CONNECT, MEET_DISCONNECT };
+#define EVERY_RANK UINT32_MAX
+
+/* One daemon's part in a collective of several jobs. */
+struct msg_meet {
+    uint32_t job;
+    uint32_t request;
+    uint8_t kind;
+    struct strv jobs; /* for each of `ranks`, the name of its job */
+    uint32_t *ranks;
+    size_t rank_count;
+    double timeout;
+    struct dss_bytes data;
+};
+
+struct msg_kin_answer {
+    uint32_t job;
+    uint32_t request;
+    uint8_t end; /* an enum request_end */
+    char *name;  /* of the spawned job */
+    struct dss_bytes data;
+    struct job_plan *plans; /* of those who met */
+    size_t plan_count;
+};
+
 union message {
     uint32_t job;
     struct msg_submit submit;
@@ -260,6 +296,9 @@ union message {
     struct msg_stdin input;
     struct msg_collective collective;
     struct msg_modex modex;
+    struct msg_spawn spawn;
+    struct msg_meet meet;
+    struct msg_kin_answer kin_answer;
     struct msg_event event;
     struct msg_deaths deaths;
     struct msg_control control;

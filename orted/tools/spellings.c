@@ -189,7 +189,7 @@ const struct option spellings[] = {
     CALL("dvm-uri", set_dvm),
     REFUSED("hnp terminate daemonize system-server report-uri keepalive set-sid singleton",
             "use ortectl start and stop, and --dvm NAME"),
-    REFUSED("ompi-server nameserver", "jobs cannot connect, so start the programs as one job, joined by ':'"),
+    REFUSED("ompi-server nameserver", "the jobs of one DVM can connect; see ortectl start"),
     REFUSED("report-pid report-events", "the shell gives the pid in $!, and --verbose shows the events"),
 
     /* srun */

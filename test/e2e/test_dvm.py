@@ -203,7 +203,7 @@ def test_a_lost_node_fails_only_the_jobs_that_need_it(prun, dvm):
     assert (on_b.wait(30), both.wait(30)) == (125, 125)
     assert b"1 of 1 ranks went with it" in on_b.stderr.read()
     assert [node["state"] for node in dvm.ask("status")["nodes"]] == ["up", "lost"]
-    assert "the DVM has lost b" in prun.refuses("-H", "b", "true")
+    assert "b has no daemon" in prun.refuses("-H", "b", "true")
     assert (release(on_a), release(either)) == (0, 0)
 
 

@@ -100,7 +100,7 @@ def test_ranks_may_all_skip_finalize(prun, mpi):
     assert prun("-n", 1, mpi, "all-exit", 0).returncode == 0
 
 
-def test_spawn_is_refused_and_not_left_waiting(prun, mpi):
+def test_a_parent_does_not_wait_for_a_child_without_mpi(prun, mpi):
     assert prun("-n", 1, mpi, "spawn").returncode != 0
 
 

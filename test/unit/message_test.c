@@ -12,6 +12,7 @@ static struct map_block block = {1, 2, 3, 4};
 static struct host host = {.name = one, .user = two, .port = 2222};
 static struct census_node census_node = {one, 4, 3, true};
 static struct census_job census_job = {1, 2, 3, true, 4.5, {words, 2}};
+static struct job_plan plan = {.id = 1, .name = one};
 static struct node_kind kind = {UINT64_MAX - 1, one, ids, 3};
 static struct name name = {one, two, {bytes, sizeof bytes}, three, 4};
 static struct rank_report report = {1, 2, RANK_EXITED, WIREUP_JOINED, 3, -5, 6.5, one};
@@ -19,7 +20,7 @@ static struct rank_report report = {1, 2, RANK_EXITED, WIREUP_JOINED, 3, -5, 6.5
 /* clang-format off */
 #define DATA {bytes, sizeof bytes}
 #define SPEC {.apps = &app, .app_count = 1, .env = {words, 2}, .folder = two, .umask = 022, \
-              .terminal_group = 9, .number = 4, \
+              .terminal_group = 9, .number = 4, .parent = one, .parent_rank = 2, .keys = {words, 1}, \
               .oversubscribe = true, .stdin_rank = STDIN_ALL, \
               .tag_output = true, .timestamp_output = true, .output_folder = three, \
               .tag_pattern = one, .stdout_pattern = two, .stderr_pattern = three, \
@@ -31,7 +32,7 @@ static struct rank_report report = {1, 2, RANK_EXITED, WIREUP_JOINED, 3, -5, 6.5
 #define CREDIT {.credit = {1, 2, CREDIT_CLOSED}}
 #define COLLECTIVE {.collective = {1, 2, ids, 3, true, DATA, one}}
 #define NAMES {.names = {1, 2, 3, 4, 5, 6, 7, 8, 9.5, &name, 1}}
-#define MODEX {.modex = {1, 2, 3, -4, DATA}}
+#define MODEX {.modex = {1, 2, 3, -4, DATA, 5}}
 
 static const union message samples[MESSAGE_TYPES] = {
     [MSG_SUBMIT] = {.submit = {{words, 1}, SPEC}},
@@ -74,6 +75,9 @@ static const union message samples[MESSAGE_TYPES] = {
     [MSG_STDIN_TAKEN] = CREDIT,
     [MSG_CONTRIBUTION] = COLLECTIVE,
     [MSG_RELEASE] = COLLECTIVE,
+    [MSG_SPAWN] = {.spawn = {1, 2, 3, SPEC}},
+    [MSG_MEET] = {.meet = {1, 2, MEET_CONNECT, {words, 3}, ids, 3, 4.5, DATA}},
+    [MSG_KIN_ANSWER] = {.kin_answer = {1, 2, 3, one, DATA, &plan, 1}},
     [MSG_MODEX_REQUEST] = MODEX,
     [MSG_MODEX_REPLY] = MODEX,
     [MSG_EVENT] = {.event = {1, -2, 3, DATA}},

@@ -43,6 +43,7 @@ const struct pmi_component pmi_pmix_component = {
     .base = {.name = "pmix", .interface_version = PMI_INTERFACE_VERSION},
     .start = start,
     .add_job = namespace_register,
+    .add_remote_job = namespace_register_remote,
     .remove_job = namespace_deregister,
     .look_up_rank = upcalls_fetch_local_data,
     .tell_event = events_deliver,

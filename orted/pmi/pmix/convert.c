@@ -48,6 +48,15 @@ bool info_lacks_a_client(const pmix_info_t *info, size_t count)
     return value && value->data.status != PMIX_SUCCESS;
 }
 
+pmix_status_t request_status(enum request_end end)
+{
+    static const pmix_status_t statuses[] = {[REQUEST_ANSWERED] = PMIX_SUCCESS,
+                                             [REQUEST_NOT_FOUND] = PMIX_ERR_NOT_FOUND,
+                                             [REQUEST_TIMED_OUT] = PMIX_ERR_TIMEOUT,
+                                             [REQUEST_UNREACHABLE] = PMIX_ERR_UNREACH};
+    return end < ARRAY_LEN(statuses) ? statuses[end] : PMIX_ERROR;
+}
+
 pmix_status_t procs_to_ranks(const pmix_proc_t *procs, size_t count, struct msg_collective *part)
 {
     bool is_whole_job = false;

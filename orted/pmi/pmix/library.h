@@ -11,7 +11,19 @@ extern pmix_server_module_t upcalls;
 void upcalls_fetch_local_data(const struct services *services, uint32_t rank, uint32_t ticket);
 
 bool namespace_register(const struct services *services, struct error *err);
-void namespace_deregister(const struct services *services);
+void namespace_register_remote(const struct job *job);
+void namespace_deregister(const char *name);
+
+pmix_status_t jobs_on_spawn(const pmix_proc_t *caller, const pmix_info_t *info, size_t count,
+                            const pmix_app_t *apps, size_t app_count, pmix_spawn_cbfunc_t done,
+                            void *arg);
+pmix_status_t jobs_on_connect(const pmix_proc_t *procs, size_t count, const pmix_info_t *info,
+                              size_t info_count, pmix_op_cbfunc_t done, void *arg);
+pmix_status_t jobs_on_disconnect(const pmix_proc_t *procs, size_t count, const pmix_info_t *info,
+                                 size_t info_count, pmix_op_cbfunc_t done, void *arg);
+pmix_status_t jobs_on_fence(const pmix_proc_t *procs, size_t count, const pmix_info_t *info,
+                            size_t info_count, struct dss_bytes data, pmix_modex_cbfunc_t done,
+                            void *arg);
 
 pmix_status_t events_on_notify(pmix_status_t code, const pmix_proc_t *source,
                                pmix_data_range_t range, pmix_info_t *info, size_t count,
@@ -48,6 +60,8 @@ bool info_flag(const pmix_info_t *info, size_t count, const char *key);
 
 /* Whether the library has lost one of the local participants of a collective. */
 bool info_lacks_a_client(const pmix_info_t *info, size_t count);
+
+pmix_status_t request_status(enum request_end end);
 
 /* Lists the ranks of one job in ascending order; or none, for the whole job. */
 pmix_status_t procs_to_ranks(const pmix_proc_t *procs, size_t count, struct msg_collective *part);

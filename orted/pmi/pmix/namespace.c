@@ -156,17 +156,31 @@ static bool add_scratch_folder(void *list, const struct node_facts *node, struct
     return ok;
 }
 
-static bool describe_job(void *list, const struct services *services, struct error *err)
+/* Jobs of one PMIx session would overwrite each other's folder and universe size. */
+static void add_outline(void *list, const struct job *job)
 {
-    const struct job *job = services->job;
+    const struct job_spec *spec = &job->plan.spec;
+    add_number(list, PMIX_SESSION_ID, job->plan.id);
     add_text(list, PMIX_JOBID, job->plan.name);
     add_number(list, PMIX_JOB_SIZE, job->size);
     add_number(list, PMIX_MAX_PROCS, job->size);
     add_number(list, PMIX_UNIV_SIZE, job->plan.universe_size);
-    add_number(list, PMIX_JOB_NUM_APPS, (uint32_t)job->plan.spec.app_count);
+    add_number(list, PMIX_JOB_NUM_APPS, (uint32_t)spec->app_count);
+    add_maps(list, job);
+    if (!spec->parent)
+        return;
+    pmix_proc_t parent;
+    PMIX_LOAD_PROCID(&parent, spec->parent, spec->parent_rank);
+    PMIx_Info_list_add(list, PMIX_PARENT_ID, &parent, PMIX_PROC);
+    add_flag(list, PMIX_SPAWNED);
+}
+
+static bool describe_job(void *list, const struct services *services, struct error *err)
+{
+    const struct job *job = services->job;
+    add_outline(list, job);
     add_text(list, PMIX_TMPDIR, services->node.folder);
     add_flag(list, PMIX_TDIR_RMCLEAN);
-    add_maps(list, job);
     add_apps(list, &job->plan.spec);
     add_set_members(list, &job->plan.spec);
     if (job->plan.shares_topology)
@@ -191,11 +205,9 @@ static void on_registered(pmix_status_t status, void *arg)
     free(arg);
 }
 
-bool namespace_register(const struct services *services, struct error *err)
+/* Releases the list. */
+static void register_job(const struct job *job, void *list)
 {
-    const struct job *job = services->job;
-    void *list = PMIx_Info_list_start();
-    bool ok = describe_job(list, services, err);
     pmix_data_array_t *info = xcalloc(1, sizeof *info);
     PMIx_Info_list_convert(list, info);
     PMIx_Info_list_release(list);
@@ -208,12 +220,26 @@ bool namespace_register(const struct services *services, struct error *err)
         client.rank = job->local[i];
         PMIx_server_register_client(&client, geteuid(), getegid(), NULL, ignore_result, NULL);
     }
+}
+
+bool namespace_register(const struct services *services, struct error *err)
+{
+    void *list = PMIx_Info_list_start();
+    bool ok = describe_job(list, services, err);
+    register_job(services->job, list);
     return ok;
 }
 
-void namespace_deregister(const struct services *services)
+void namespace_register_remote(const struct job *job)
+{
+    void *list = PMIx_Info_list_start();
+    add_outline(list, job);
+    register_job(job, list);
+}
+
+void namespace_deregister(const char *name)
 {
     pmix_proc_t job;
-    PMIX_LOAD_PROCID(&job, services->job->plan.name, 0);
+    PMIX_LOAD_PROCID(&job, name, 0);
     PMIx_server_deregister_nspace(job.nspace, ignore_result, NULL);
 }

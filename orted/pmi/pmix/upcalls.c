@@ -127,23 +127,25 @@ static pmix_status_t on_fence(const pmix_proc_t *procs, size_t count, const pmix
     pmix_status_t status = procs_to_ranks(procs, count, &call.part);
     if (status == PMIX_SUCCESS)
         return post(call);
+    if (status == PMIX_ERR_NOT_SUPPORTED) /* they are of several jobs */
+        return jobs_on_fence(procs, count, info, info_count, call.part.data, done, arg);
     free(data);
     return status;
 }
 
 static void on_fetched(void *arg, enum request_end end, const struct dss_bytes *answer)
 {
-    static const pmix_status_t statuses[] = {[REQUEST_ANSWERED] = PMIX_SUCCESS,
-                                             [REQUEST_NOT_FOUND] = PMIX_ERR_NOT_FOUND,
-                                             [REQUEST_TIMED_OUT] = PMIX_ERR_TIMEOUT,
-                                             [REQUEST_UNREACHABLE] = PMIX_ERR_UNREACH};
-    finish(arg, end < ARRAY_LEN(statuses) ? statuses[end] : PMIX_ERROR, answer);
+    finish(arg, request_status(end), answer);
 }
 
-static void serve_direct_modex(struct call *call, struct services *services)
+static void serve_direct_modex(void *arg)
 {
-    if (call->proc.rank < services->job->size)
-        modex_fetch(services->modex, call->proc.rank, call->timeout, on_fetched, call);
+    struct call *call = arg;
+    struct services *services = host_find_job(call->proc.nspace);
+    const struct job *job =
+        services ? services->job : host_find_acquaintance(call->proc.nspace, &services);
+    if (job && call->proc.rank < job->size)
+        modex_fetch(services->modex, job, call->proc.rank, call->timeout, on_fetched, call);
     else
         finish(call, PMIX_ERR_NOT_FOUND, NULL);
 }
@@ -151,11 +153,10 @@ static void serve_direct_modex(struct call *call, struct services *services)
 static pmix_status_t on_direct_modex(const pmix_proc_t *proc, const pmix_info_t *info, size_t count,
                                      pmix_modex_cbfunc_t done, void *arg)
 {
-    return post((struct call){.serve = serve_direct_modex,
-                              .proc = *proc,
-                              .timeout = info_timeout(info, count),
-                              .on_data = done,
-                              .library_arg = arg});
+    struct call call = {
+        .proc = *proc, .timeout = info_timeout(info, count), .on_data = done, .library_arg = arg};
+    host_post(serve_direct_modex, xmemdup(&call, sizeof call));
+    return PMIX_SUCCESS;
 }
 
 static void serve_local_data(struct call *call, struct services *services)
@@ -215,6 +216,9 @@ pmix_server_module_t upcalls = {
     .abort = on_abort,
     .fence_nb = on_fence,
     .direct_modex = on_direct_modex,
+    .spawn = jobs_on_spawn,
+    .connect = jobs_on_connect,
+    .disconnect = jobs_on_disconnect,
     .log = on_log,
     .publish = publish_on_publish,
     .lookup = publish_on_lookup,

@@ -1,0 +1,79 @@
+"""Jobs start other jobs, and connect to them."""
+import subprocess
+
+import pytest
+from harness import SIMULATED, lines, read_lines
+
+HERE = ["-H", "localhost:4"]
+APART = [*SIMULATED, "-H", "a:2,b:2", "--map-by", "node"]
+
+
+@pytest.fixture(params=["openmpi4", "openmpi5", "mpich5"])
+def program(request, build_mpi):
+    """Debian's MPICH 4 is built without dynamic processes."""
+    return build_mpi(request.param, "mpi_spawn")
+
+
+@pytest.mark.parametrize("hosts", [HERE, APART])
+def test_children_join_their_parents_and_prun_waits_for_them(prun, program, hosts):
+    shown = [line.split(" on ")[0] for line in lines(prun.ok(*hosts, "-n", 2, program, "late"))]
+    assert shown == ["child late 0 of 4", "child late 1 of 4", "parent 4"]
+
+
+def test_several_programs_start_on_the_host_that_is_named(prun, program):
+    assert lines(prun.ok(*SIMULATED, "-H", "a:1,b:*", "-n", 1, program, "multiple", 1, "b")) == [
+        "child a b 0 of 4 on b", "child c 1 of 4 on b", "child c 2 of 4 on b", "parent 4"]
+
+
+@pytest.mark.parametrize("hosts", [HERE, APART])
+def test_many_rounds_need_no_more_descriptors(prun, program, hosts):
+    result = prun.run(["prlimit", "--nofile=256", "prun", *hosts, "-n", 2, program, "rounds", 15],
+                      limit=90)
+    assert (result.returncode, result.stdout) == (0, b"parent 60\n")
+
+
+@pytest.mark.parametrize("mode, status, words", [("fail", 9, b"exited with 9"),
+                                                 ("missing", 127, b"/no/such/program")])
+def test_a_failed_child_ends_its_parent(prun, program, mode, status, words):
+    result = prun("-n", 1, program, mode)
+    assert result.returncode == status and words in result.stderr
+
+
+def test_an_impossible_spawn_fails_and_says_why(prun, program):
+    result = prun("-n", 1, program, "late", 1, "elsewhere")
+    assert result.returncode != 0 and b"elsewhere is not among the hosts" in result.stderr
+
+
+def test_a_child_adds_to_its_parents_output_file(prun, program, tmp_path):
+    prun.ok("--outfile-pattern", "out", "-n", 1, program, "late", 2)
+    assert len(lines((tmp_path / "out").read_bytes())) == 5
+
+
+@pytest.mark.parametrize("second", ["a:2", "b:2", "a,b"])
+def test_jobs_of_a_dvm_spawn_connect_and_accept(prun, program, second):
+    prun.env["UCX_TLS"] = "tcp,self"  # or MPICH's address is too long for a port's name
+    prun.run(["ortectl", "start", *SIMULATED, "-H", "a:4,b:2"])
+    try:
+        server = prun.start("--dvm", "default", "-H", "a:2", program, "accept")
+        assert read_lines(server, 1) == ["open"]
+        assert prun.ok("--dvm", "default", "-H", second, program, "connect") == b"parent 4\n"
+        assert (server.wait(30), server.stdout.read()) == (0, b"parent 4\n")
+        assert prun.ok("--dvm", "default", "-H", "a:4", program, "rounds", 2) == b"parent 12\n"
+    finally:
+        prun.run(["ortectl", "stop"])
+
+
+@pytest.mark.parametrize("hosts", [HERE, APART])
+def test_mpi4py_futures(prun, tmp_path, hosts):
+    if subprocess.run(["/usr/bin/python3", "-c", "import mpi4py"]).returncode:
+        pytest.skip("needs the package python3-mpi4py")
+    (tmp_path / "pool.py").write_text("""from mpi4py.futures import MPIPoolExecutor
+if __name__ == "__main__":
+    with MPIPoolExecutor(3) as pool:
+        print(sum(pool.map(abs, range(-9, 0))))
+""")
+    assert prun.ok(*hosts, "-n", 1, "/usr/bin/python3", "pool.py") == b"45\n"
+
+
+def test_the_time_limit_holds_for_children_too(prun, program):
+    assert prun("--timeout", 1, "-n", 1, program, "rounds", 100000).returncode == 124
