@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from .goals import Completes, Faster, Goal, Under, Within
 from .launchers import FLOOR, HYDRA4, HYDRA5, ORTE, PRRTE, Nodes
 from .placement import DryRun
-from .programs import ALLREDUCE_MPICH4, ALLREDUCE_MPICH5, ALLREDUCE_OMPI4, ALLREDUCE_OMPI5
+from .programs import (ALLREDUCE_MPICH4, ALLREDUCE_MPICH5, ALLREDUCE_OMPI4, ALLREDUCE_OMPI5,
+                       FAMILY_MPICH5, FAMILY_OMPI4, FAMILY_OMPI5)
 from .streams import JOB_TIME, RATE_CHANGE, Batch, Endurance, PmixEndurance, RoundTrip, Stream
-from .workloads import (ROOT_MEMORY, TIME, Allreduce, Fence, IdleMemory, Scale, StalledMemory,
-                        Start, Stdin, Stdout, Wireup, Workload)
+from .workloads import (ROOT_MEMORY, TIME, Allreduce, Fence, IdleMemory, Scale, Spawn,
+                        StalledMemory, Start, Stdin, Stdout, Wireup, Workload)
 
 MB = 1_000_000
 HYDRAS = (HYDRA4, HYDRA5)
@@ -117,6 +118,12 @@ DVM = (
         on_request=True),
 )
 
+SPAWN = (
+    Row("spawn-ompi4", "Open MPI 4", Spawn(1, FAMILY_OMPI4), (ORTE,), (Faster(2, ORTE),), limit=6),
+    Row("spawn-ompi5", "Open MPI 5", Spawn(1, FAMILY_OMPI5), (PRRTE,), (Faster(2, PRRTE),)),
+    Row("spawn-mpich5", "MPICH 5", Spawn(1, FAMILY_MPICH5), (HYDRA5,), (Faster(2, HYDRA5),)),
+)
+
 SECTIONS = {
     "MPI: init, allreduce, finalize": MPI,
     "MPI, with the peers given the product's hints": MPI_HINTED,
@@ -126,4 +133,5 @@ SECTIONS = {
     "Scale: PMIx put, fence, get on simulated nodes": SCALE,
     "Placement: dry runs": PLACEMENT,
     "A persistent DVM": DVM,
+    "Spawn 2 ranks, merge and disconnect": SPAWN,
 }

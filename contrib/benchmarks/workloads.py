@@ -29,6 +29,7 @@ class Metric:
 
 TIME = Metric("time", "ms", 1e3)
 FENCE_TIME = Metric("fence", "ms", 1e3)
+ROUND_TIME = Metric("round", "ms", 1e3)
 MEMORY = Metric("PSS", "MB", 1e-6)
 ROOT_CPU = Metric("root CPU", "ms", 1e3)
 ROOT_MEMORY = Metric("root peak RSS", "MB", 1e-6)
@@ -99,6 +100,16 @@ class Allreduce(Workload):
         reports = checks.placement(outcome.stdout, self.ranks, self.nodes)
         checks.values(reports, lambda rank: self.ranks * (self.ranks + 1) // 2)
         return {TIME: outcome.seconds}
+
+
+@dataclass
+class Spawn(Allreduce):
+    """Rounds of spawn, merge and disconnect, timed inside the program."""
+
+    def judge(self, outcome: Outcome) -> Figures:
+        record = checks.record(outcome.stdout, "round=")
+        checks.expect("the ranks that met", checks.number(record, "ranks"), self.ranks + 2)
+        return {ROUND_TIME: checks.number(record, "round")}
 
 
 @dataclass
