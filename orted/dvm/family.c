@@ -99,6 +99,13 @@ void family_interrupt(const struct queue *queue, const struct submission *member
             root_job_interrupt(each->job, request);
 }
 
+void family_hurry(const struct queue *queue, const struct submission *member)
+{
+    for (const struct submission *each = queue->jobs; each; each = each->next)
+        if (each->leader == member->leader)
+            root_job_hurry(each->job);
+}
+
 void family_end(const struct queue *queue, struct submission *member, int status)
 {
     struct submission *leader = member->leader;

@@ -16,6 +16,8 @@ bool family_place_child(struct queue *queue, struct submission *child, const str
 void family_interrupt(const struct queue *queue, const struct submission *member,
                       const struct msg_signal *request);
 
+void family_hurry(const struct queue *queue, const struct submission *member);
+
 /* Ends the others, since `member` is ending with that status. */
 void family_end(const struct queue *queue, struct submission *member, int status);
 bool family_has_children(const struct queue *queue, const struct submission *leader);

@@ -37,10 +37,13 @@ static void on_ranks_ended(void *arg)
     queue_advance(queue);
 }
 
-static void on_job_stop(void *arg, int status)
+static void on_job_stop(void *arg, int status, bool is_late)
 {
     struct submission *submission = arg;
-    family_end(&submission->daemon->root->queue, submission, status);
+    const struct queue *queue = &submission->daemon->root->queue;
+    if (is_late)
+        family_hurry(queue, submission);
+    family_end(queue, submission, status);
 }
 
 static void on_job_news(void *arg)
@@ -129,6 +132,7 @@ static struct submission *spawn(struct root *root, const struct submission *pare
     child->leader = parent->leader;
     child->size = child->planner.placement.size;
     child->since = loop_now();
+    root_job_share_output(parent->job);
     submission_go(child);
     return child;
 }

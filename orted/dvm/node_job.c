@@ -237,6 +237,7 @@ static void dispatch(struct node_job *node_job, const struct envelope *envelope,
         modex_on_request(services->modex, from, &message->modex);
         break;
     case MSG_KIN_ANSWER:
+        outflow_expect_company(services->outflow);
         kin_on_answer(&services->kin, &message->kin_answer);
         break;
     case MSG_MODEX_REPLY:

@@ -35,7 +35,7 @@ struct root_job {
     int status;
     unsigned failures;
     char *unsaid;
-    bool is_interrupted, has_said_abandon;
+    bool is_interrupted, is_late, has_said_abandon;
     struct watch *time_limit, *suspicion, *abandon, *step_signal_due, *check;
 };
 
@@ -94,7 +94,7 @@ static void stop(struct root_job *job, int signal, bool from_terminal)
 {
     if (job_state_advance(&job->state, ON_STOP))
         signal_ranks(job, (struct msg_signal){0, signal, from_terminal, true});
-    job->handlers->on_stop(job->arg, job->status);
+    job->handlers->on_stop(job->arg, job->status, job->is_late);
     watch_trigger(job->check);
 }
 
@@ -165,7 +165,8 @@ static void judge(struct root_job *job, const struct rank_report *report)
                   earliest->rank, report_missed_call(earliest));
     if (status == 128 + SIGPIPE && outlet_lost_reader(job->outlet))
         root_job_fail(job, status, NULL); /* as quiet as any other command before `head` */
-    else if (report->event == RANK_EXITED && job->job->plan.spec.keep_going)
+    else if (report->event == RANK_EXITED && job->job->plan.spec.keep_going &&
+             !leaves_parent_waiting(job->job, report))
         note_failure(job, status, words.text);
     else if (report->event == RANK_UNKILLABLE)
         root_job_say(job, words.text);
@@ -203,7 +204,7 @@ static void on_time_limit(void *arg)
     struct root_job *job = arg;
     struct error err;
     error_set(&err, "the job passed its time limit of %g s", job->timeout);
-    root_job_hurry(job);
+    job->is_late = true;
     root_job_fail(job, EXIT_LIMIT, err.text);
 }
 
@@ -224,7 +225,8 @@ void root_job_interrupt(struct root_job *job, const struct msg_signal *request)
     error_set(&err, "got %s; ending the job%s", signal_name(request->signal).text,
               request->signal == SIGINT && job->node_job ? " (interrupt again to kill it at once)"
                                                          : "");
-    note_failure(job, 128 + request->signal, err.text);
+    note_failure(job, 128 + request->signal,
+                 job->job && job->job->plan.spec.parent ? NULL : err.text);
     if (is_insistent)
         signal_ranks(job, (struct msg_signal){.signal = SIGKILL, .ends_job = true});
     if (is_insistent)
@@ -297,7 +299,15 @@ static bool open_ends(struct root_job *job, const struct job *placed, const int 
         return error_set(err, "--stdin names rank %u, but the last rank is %u", reader,
                          placed->size - 1);
     job->outlet = outlet_create(placed, &fds[CLIENT_STDOUT], &handlers, job, err);
+    if (placed->plan.spec.parent || placed->plan.spec.number)
+        root_job_share_output(job);
     return job->outlet != NULL;
+}
+
+void root_job_share_output(struct root_job *job)
+{
+    if (job->outlet)
+        outlet_share(job->outlet);
 }
 
 bool root_job_launch(struct root_job *job, struct job_plan *plan, const int fds[CLIENT_FDS])

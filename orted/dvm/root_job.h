@@ -5,7 +5,7 @@
 #include "orted/dvm/daemon.h"
 
 struct root_job_handlers {
-    void (*on_stop)(void *arg, int status); /* it is being ended early */
+    void (*on_stop)(void *arg, int status, bool is_late); /* it is being ended early */
     /* These come from the loop. */
     void (*on_news)(void *arg);        /* some ranks may have ended */
     void (*on_ranks_ended)(void *arg); /* though their output may still wait for its reader */
@@ -30,6 +30,9 @@ bool root_job_launch(struct root_job *job, struct job_plan *plan, const int fds[
 
 /* Ends a job that is not to be launched, with success. */
 void root_job_skip(struct root_job *job);
+
+/* It has spawned a job, which writes to the same descriptors. */
+void root_job_share_output(struct root_job *job);
 
 /* A line for its stderr. */
 void root_job_say(struct root_job *job, const char *text);

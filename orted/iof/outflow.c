@@ -160,6 +160,12 @@ static void on_linger_over(void *arg)
         source_cut(outflow->sources[i]);
 }
 
+void outflow_expect_company(struct outflow *outflow)
+{
+    for (size_t i = 0; i < outflow->source_count; i++)
+        source_expect_company(outflow->sources[i]);
+}
+
 void outflow_on_ranks_done(struct outflow *outflow)
 {
     watch_after(outflow->linger, LINGER_SECONDS);

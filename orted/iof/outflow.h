@@ -30,4 +30,7 @@ void outflow_on_credit(struct outflow *outflow, const struct msg_credit *credit)
 bool outflow_awaits(struct outflow *outflow, uint32_t child);
 void outflow_on_child_lost(struct outflow *outflow, uint32_t child);
 
+/* The job has spawned another, whose lines go to the same place. */
+void outflow_expect_company(struct outflow *outflow);
+
 #endif

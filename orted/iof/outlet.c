@@ -2,7 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -17,7 +20,8 @@ struct port {
     struct writer *writer;
     struct labels labels;
     bool has_ended, is_closed;
-    bool is_wide; /* the writer thread's own */
+    atomic_bool is_shared; /* other jobs write to the same descriptor */
+    bool is_wide;          /* the writer thread's own */
 };
 
 struct outlet {
@@ -137,6 +141,26 @@ void outlet_set_supplier(struct outlet *outlet, outlet_room_fn *fn, void *arg)
     outlet->supplier = arg;
 }
 
+/* A pipe keeps a write in one piece only up to PIPE_BUF. */
+static bool write_whole_lines(int fd, const uint8_t *data, size_t size)
+{
+    for (size_t part; size > 0; data += part, size -= part) {
+        const uint8_t *end = size > PIPE_BUF ? memrchr(data, '\n', PIPE_BUF) : NULL;
+        if (!end && size > PIPE_BUF)
+            end = memchr(data, '\n', size);
+        part = end ? (size_t)(end + 1 - data) : size;
+        if (!fd_write_all(fd, data, part))
+            return false;
+    }
+    return true;
+}
+
+void outlet_share(struct outlet *outlet)
+{
+    for (uint8_t i = 0; i < outlet->port_count; i++)
+        outlet->ports[i].is_shared = true;
+}
+
 static bool write_to_port(void *arg, const uint8_t *data, size_t size)
 {
     struct port *port = arg;
@@ -146,7 +170,8 @@ static bool write_to_port(void *arg, const uint8_t *data, size_t size)
         if (fcntl(port->fd, F_GETPIPE_SZ) < WIDE_PIPE_SIZE)
             fcntl(port->fd, F_SETPIPE_SZ, WIDE_PIPE_SIZE);
     }
-    return fd_write_all(port->fd, data, size);
+    return port->is_shared ? write_whole_lines(port->fd, data, size)
+                           : fd_write_all(port->fd, data, size);
 }
 
 static bool open_ports(struct outlet *outlet, const int fds[STREAMS], struct error *err)

@@ -37,4 +37,7 @@ void outlet_notice(struct outlet *outlet, const char *text);
 bool outlet_is_done(struct outlet *outlet);
 bool outlet_lost_reader(const struct outlet *outlet);
 
+/* Other jobs write to its descriptors too, and must not tear its lines. */
+void outlet_share(struct outlet *outlet);
+
 #endif

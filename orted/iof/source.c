@@ -25,7 +25,7 @@ struct source {
     struct msg_output label;
     int fd;
     struct watch *readable, *idle;
-    bool is_alone;         /* in its job, so there is nobody to mix with */
+    bool is_alone;         /* there is nobody to mix with, in its job or beside it */
     double block_patience; /* for the rest of a line that a buffer cut; 0: no end */
 
     struct bytebuf held; /* the start of a line */
@@ -169,6 +169,12 @@ void source_catch_up(struct source *source)
         pump(source);
 }
 
+void source_expect_company(struct source *source)
+{
+    if (source)
+        source->is_alone = false;
+}
+
 void source_cut(struct source *source)
 {
     if (!source || source->fd < 0)
@@ -199,7 +205,7 @@ struct source *source_create(struct flow *flow, const struct job *job, uint32_t 
         .fd = fd,
         .readable = watch_readable(fd, pump, source),
         .idle = watch_timer(on_idle, source),
-        .is_alone = job->size == 1,
+        .is_alone = job->size == 1 && !job->plan.spec.parent && !job->plan.spec.number,
         .block_patience = block_patience(job, rank),
     };
     flow_add_input(flow);

@@ -17,6 +17,9 @@ void source_close(struct source *source);
 /* Passes on what the rank wrote before it ended, so that it precedes the news of that. */
 void source_catch_up(struct source *source);
 
+/* From now on even a lone rank's lines are kept whole. */
+void source_expect_company(struct source *source);
+
 /* Ends the stream as soon as it is empty, even if some process still holds it open. */
 void source_cut(struct source *source);
 

@@ -42,6 +42,9 @@ static int spawn(char *self, char *mode, const char *host)
                                 (char **[]){(char *[]){"a b", NULL}, (char *[]){"c", NULL}},
                                 (int[]){1, 2}, (MPI_Info[]){info, info}, 0, MPI_COMM_WORLD,
                                 &children, MPI_ERRCODES_IGNORE);
+    else if (strncmp(mode, "shell:", 6) == 0)
+        MPI_Comm_spawn("sh", (char *[]){"-c", mode + 6, NULL}, 2, info, 0, MPI_COMM_WORLD,
+                       &children, MPI_ERRCODES_IGNORE);
     else
         MPI_Comm_spawn(strcmp(mode, "missing") == 0 ? "/no/such/program" : self,
                        (char *[]){mode, NULL}, 2, info, 0, MPI_COMM_WORLD, &children,

@@ -1,5 +1,6 @@
 """prun --batch runs one job a line."""
 import signal
+from collections import Counter
 
 import pytest
 from harness import SIMULATED, lines, read_lines, wait_until
@@ -75,3 +76,10 @@ def test_a_dry_run_finishes_nothing_and_a_resumed_batch_keeps_its_files(prun, tm
     prun.ok(*command)
     assert [(tmp_path / f"out/{job}/rank.0/stdout").read_text() for job in (1, 2)] == [
         "first\n", "second\n"]
+
+
+def test_the_lines_of_different_jobs_stay_whole(prun, tmp_path):
+    (tmp_path / "jobs").write_text("".join(
+        f"-n 1 sh -c 'yes {letter * 36} | head -n 200000'\n" for letter in "abc"))
+    assert Counter(prun.ok("-H", "localhost:3", "--batch", "jobs").decode().split()) == {
+        letter * 36: 200000 for letter in "abc"}

@@ -1,5 +1,6 @@
 """Jobs start other jobs, and connect to them."""
 import subprocess
+from collections import Counter
 
 import pytest
 from harness import SIMULATED, lines, read_lines
@@ -52,6 +53,7 @@ def test_a_child_adds_to_its_parents_output_file(prun, program, tmp_path):
 @pytest.mark.parametrize("second", ["a:2", "b:2", "a,b"])
 def test_jobs_of_a_dvm_spawn_connect_and_accept(prun, program, second):
     prun.env["UCX_TLS"] = "tcp,self"  # or MPICH's address is too long for a port's name
+    prun.env["UCX_LOG_LEVEL"] = "error"
     prun.run(["ortectl", "start", *SIMULATED, "-H", "a:4,b:2"])
     try:
         server = prun.start("--dvm", "default", "-H", "a:2", program, "accept")
@@ -77,3 +79,22 @@ if __name__ == "__main__":
 
 def test_the_time_limit_holds_for_children_too(prun, program):
     assert prun("--timeout", 1, "-n", 1, program, "rounds", 100000).returncode == 124
+
+
+def test_keep_going_does_not_wait_for_a_child_that_never_joined(prun, program):
+    assert prun("--keep-going", "-n", 1, program, "shell:exit 3").returncode == 3
+
+
+def test_the_lines_of_parent_and_child_stay_whole(prun, program):
+    flood = "yes $(printf %036d {}) | head -n 300000"
+    child = f"shell:{program} rounds; {flood.format(1)}"
+    parent = f'"$@" >/dev/null; {flood.format(2)}'
+    job = prun.start("-n", 1, "sh", "-c", parent, "-", program, child)
+    assert Counter(job.communicate(timeout=30)[0].split()) == {b"%036d" % 1: 600000,
+                                                               b"%036d" % 2: 300000}
+
+
+def test_a_childs_stalled_reader_does_not_outlast_the_time_limit(prun, program):
+    job = prun.start("--timeout", 2, "--grace", 0.1, "-n", 1, program,
+                     f"shell:{program} rounds; yes")
+    assert job.wait(30) == 124
