@@ -91,9 +91,9 @@ static const union message samples[MESSAGE_TYPES] = {
 /* Each word of a decoded message equals the sample's, or is a pointer in both. */
 static void assert_no_field_is_lost(const void *decoded, const void *sample, size_t size)
 {
-    const void *const pointees[] = {one,   two,     three, words,        words + 1,
-                                    ids,   bytes,   &app,  &block,       &host,
-                                    &kind, &report, &name, &census_node, &census_job};
+    const void *const pointees[] = {one,   two,          three,       words, words + 1, ids,
+                                    bytes, &app,         &block,      &host, &kind,     &report,
+                                    &name, &census_node, &census_job, &plan};
     for (size_t at = 0; at < size; at += sizeof(void *)) {
         const void *ours, *theirs;
         bool is_pointer = false;
