@@ -64,7 +64,7 @@ static bool list_members(struct meeting *meeting, const struct submission *jobs,
     }
     meeting->members = (struct member *)members.data;
     meeting->count = members.size / sizeof(struct member);
-    if (ok)
+    if (meeting->members)
         qsort(meeting->members, meeting->count, sizeof(struct member), compare_members);
     return ok;
 }

@@ -199,19 +199,12 @@ void node_job_signal(struct node_job *node_job, const struct msg_signal *order)
     node_job_signal_here(node_job, order);
 }
 
-static void dispatch(struct node_job *node_job, const struct envelope *envelope,
-                     union message *message)
+static void dispatch_stdio(struct node_job *node_job, const struct envelope *envelope,
+                           union message *message)
 {
-    struct services *services = &node_job->services;
+    const struct services *services = &node_job->services;
     uint32_t from = envelope->from;
     switch (envelope->type) {
-    case MSG_SIGNAL:
-        node_job_signal(node_job, &message->signal);
-        break;
-    case MSG_REPORTS:
-        for (size_t i = 0; i < message->reports.count; i++)
-            add_report(node_job, &message->reports.reports[i]);
-        break;
     case MSG_OUTPUT:
         outflow_on_output(services->outflow, from, &message->output);
         break;
@@ -226,6 +219,24 @@ static void dispatch(struct node_job *node_job, const struct envelope *envelope,
         break;
     case MSG_STDIN_TAKEN:
         inflow_on_taken(node_job->inflow, from, &message->credit);
+        break;
+    default:
+        break;
+    }
+}
+
+static void dispatch(struct node_job *node_job, const struct envelope *envelope,
+                     union message *message)
+{
+    struct services *services = &node_job->services;
+    uint32_t from = envelope->from;
+    switch (envelope->type) {
+    case MSG_SIGNAL:
+        node_job_signal(node_job, &message->signal);
+        break;
+    case MSG_REPORTS:
+        for (size_t i = 0; i < message->reports.count; i++)
+            add_report(node_job, &message->reports.reports[i]);
         break;
     case MSG_CONTRIBUTION:
         collectives_on_contribution(services->collectives, from, &message->collective);
@@ -262,7 +273,7 @@ static void dispatch(struct node_job *node_job, const struct envelope *envelope,
         host_tell_deaths(services, &message->deaths);
         break;
     default:
-        break;
+        dispatch_stdio(node_job, envelope, message);
     }
 }
 

@@ -84,7 +84,7 @@ static void on_abandon(void *arg)
 
 static void signal_ranks(struct root_job *job, struct msg_signal order)
 {
-    if (!job->node_job)
+    if (!job->job || !job->node_job)
         return;
     order.job = job->job->plan.id;
     node_job_signal(job->node_job, &order);
