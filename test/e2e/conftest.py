@@ -1,5 +1,6 @@
 import ctypes
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -14,6 +15,8 @@ COMPILERS = {
     "openmpi5": (CONDA / "openmpi5/bin/mpicc", "micromamba, for conda-forge's openmpi"),
     "mpich5": (CONDA / "mpich5/bin/mpicc", "micromamba, for conda-forge's mpich"),
 }
+# A guardian kills the simulated daemons below a dead one, even while LeakSanitizer scans them.
+KILLED_IN_LEAK_CHECK = r"(==\d+==Unable to get registers from thread \d+\.\n)*"
 CLONE_NEWNS, CLONE_NEWNET = 0x20000, 0x40000000
 
 
@@ -41,7 +44,8 @@ def prun(tmp_path):
     yield launcher
     left = [read_proc(pid, "cmdline") for pid in launcher.processes()]
     launcher.kill_all()
-    assert [report.read_text() for report in tmp_path.glob("sanitizer.*")] == []
+    reports = [report.read_text() for report in tmp_path.glob("sanitizer.*")]
+    assert [text for text in reports if not re.fullmatch(KILLED_IN_LEAK_CHECK, text)] == []
     assert left == []
     assert set(os.listdir("/dev/shm")) - before == set()
     assert os.listdir(tmp_path / "tmp") == []
