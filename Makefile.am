@@ -73,6 +73,6 @@ install-exec-hook:
 uninstall-hook:
 	for name in $(prun_names) $(ortectl_names); do rm -f '$(DESTDIR)$(compatdir)'/$$name; done
 
-EXTRA_DIST = README.md autogen.pl contrib docs test/clients test/data test/e2e
+EXTRA_DIST = CHANGELOG.md README.md autogen.pl contrib docs test/clients test/data test/e2e
 
 include test/unit/tests.am

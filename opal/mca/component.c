@@ -1,6 +1,7 @@
 #include "opal/mca/component.h"
 
 #include <dlfcn.h>
+#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -90,4 +91,24 @@ const struct component *component_select(const struct framework *framework, stru
     if (!best)
         error_set(err, "no %s component can run here", framework->name);
     return best;
+}
+
+/* From the last to the first, so that a name's last mention is the one that would be used. */
+void component_list(const struct framework *framework, component_list_fn *fn, void *arg)
+{
+    for (size_t i = plugin_folders.count; i-- > 0;) {
+        char *pattern = xasprintf("%s/%s_*.so", plugin_folders.items[i], framework->name);
+        glob_t files;
+        bool has_any = glob(pattern, 0, NULL, &files) == 0;
+        for (size_t at = 0; has_any && at < files.gl_pathc; at++) {
+            const char *stem = basename(files.gl_pathv[at]) + strlen(framework->name) + 1;
+            char *name = xstrndup(stem, strlen(stem) - strlen(".so"));
+            fn(arg, name, files.gl_pathv[at]);
+            free(name);
+        }
+        globfree(&files);
+        free(pattern);
+    }
+    for (const struct component *const *each = framework->built_in; *each; each++)
+        fn(arg, (*each)->name, NULL);
 }

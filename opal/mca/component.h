@@ -33,4 +33,9 @@ const struct component *component_find(const struct framework *framework, const 
  * the built-in one of highest priority whose probe succeeds. */
 const struct component *component_select(const struct framework *framework, struct error *err);
 
+/* Calls `fn` for each that is built in, with a NULL `file`, and for each plugin, without loading
+ * it. */
+typedef void component_list_fn(void *arg, const char *name, const char *file);
+void component_list(const struct framework *framework, component_list_fn *fn, void *arg);
+
 #endif

@@ -8,12 +8,14 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
+#include <sys/ptrace.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "opal/proc/mark.h"
 #include "opal/util/files.h"
 #include "opal/util/strv.h"
 
@@ -92,6 +94,12 @@ static bool set_up(const struct spawn *spawn, const struct attempt *attempt)
         return false;
     if (inherited_file_limit.rlim_cur != inherited_file_limit.rlim_max)
         setrlimit(RLIMIT_NOFILE, &inherited_file_limit);
+    if (spawn->mark)
+        mark_self(spawn->mark);
+    if (spawn->allows_debugger)
+        prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+    if (spawn->stops && ptrace(PTRACE_TRACEME, 0, NULL, NULL) < 0)
+        return false;
     if (spawn->memory_node)
         prefer_memory(*spawn->memory_node);
     return !spawn->cpus || sched_setaffinity(0, spawn->cpus_size, spawn->cpus) == 0;
@@ -116,6 +124,14 @@ __attribute__((noinline)) static void become(const struct spawn *spawn, struct a
     attempt->error = errno;
 }
 
+/* Only a tracer can stop it after the exec. It lets go at once, to make room for a debugger. */
+static void leave_stopped(pid_t pid)
+{
+    siginfo_t info;
+    waitid(P_PID, (id_t)pid, &info, WSTOPPED | WEXITED | WNOWAIT);
+    syscall(SYS_ptrace, PTRACE_DETACH, pid, 0L, (long)SIGSTOP);
+}
+
 /* posix_spawn can set neither a parent-death signal nor the CPUs, and fork copies page tables. */
 pid_t spawn_process(const struct spawn *spawn, enum spawn_step *failed)
 {
@@ -127,6 +143,8 @@ pid_t spawn_process(const struct spawn *spawn, enum spawn_step *failed)
         _exit(EXIT_FAILURE);
     }
     *failed = attempt.step;
+    if (pid > 0 && !attempt.error && spawn->stops)
+        leave_stopped(pid);
     if (pid < 0 || !attempt.error)
         return pid;
     waitpid(pid, NULL, 0);

@@ -4,6 +4,7 @@
 
 #include <sched.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 /* The number that a child knows its extra descriptor by. Shell scripts take 3 to 5, and 9. */
@@ -22,6 +23,9 @@ struct spawn {
     bool leaves_terminal;  /* so that opening /dev/tty fails, and does not stop it for good */
     bool blocks_sigpipe;   /* so that writing to a peer that has gone only fails */
     int death_signal;      /* what it gets when we die; 0: nothing */
+    uint64_t mark;         /* as in mark.h; 0: ours */
+    bool stops;            /* as by SIGSTOP, before its first instruction */
+    bool allows_debugger;  /* any of this user, even where Yama allows only ancestors */
     const cpu_set_t *cpus; /* NULL: ours */
     size_t cpus_size;
     const int *memory_node; /* the NUMA node to prefer, unless we have a policy; NULL: none */

@@ -66,21 +66,3 @@ bool env_entry_matches(const char *entry, const char *const *names)
     }
     return false;
 }
-
-bool env_of_process_has(pid_t pid, const char *name, const char *value)
-{
-    char *path = xasprintf("/proc/%d/environ", pid);
-    char *wanted = xasprintf("%s=%s", name, value);
-    FILE *file = fopen(path, "re");
-    char *entry = NULL;
-    size_t size = 0;
-    bool has = false;
-    while (file && !has && getdelim(&entry, &size, '\0', file) > 0)
-        has = strcmp(entry, wanted) == 0;
-    if (file)
-        fclose(file);
-    free(entry);
-    free(wanted);
-    free(path);
-    return has;
-}

@@ -20,7 +20,4 @@ void env_apply(struct strv *env, const struct strv *changes);
 /* Whether the entry's name is among `names`, which ends with NULL. "PMI_*" is a prefix. */
 bool env_entry_matches(const char *entry, const char *const *names);
 
-/* Whether another process was started with that value. */
-bool env_of_process_has(pid_t pid, const char *name, const char *value);
-
 #endif

@@ -51,25 +51,25 @@ void modex_fetch(struct modex *modex, const struct job *job, uint32_t rank, doub
     tree_send(modex->team->tree, daemon, MSG_MODEX_REQUEST, &request);
 }
 
-void modex_on_reply(struct modex *modex, const struct msg_modex *reply)
+void modex_on_reply(struct modex *modex, struct msg_modex *reply)
 {
     requests_end(&modex->fetches, reply->request, (enum request_end)reply->status, &reply->data);
 }
 
-static void on_looked_up(void *arg, enum request_end end, const struct dss_bytes *answer)
+static void on_looked_up(void *arg, enum request_end end, void *answer)
 {
     struct lookup *lookup = arg;
     struct modex *modex = lookup->modex;
     DL_DELETE(modex->lookups, lookup);
     lookup->reply.job = lookup->reply.asker;
     lookup->reply.status = (int32_t)end;
-    lookup->reply.data = answer ? *answer : (struct dss_bytes){0};
+    lookup->reply.data = answer ? *(struct dss_bytes *)answer : (struct dss_bytes){0};
     tree_send(modex->team->tree, lookup->from, MSG_MODEX_REPLY, &lookup->reply);
     watch_destroy(lookup->deadline);
     free(lookup);
 }
 
-void modex_supply(struct modex *modex, uint32_t ticket, const struct dss_bytes *data)
+void modex_supply(struct modex *modex, uint32_t ticket, struct dss_bytes *data)
 {
     requests_end(&modex->tickets, ticket, data ? REQUEST_ANSWERED : REQUEST_NOT_FOUND, data);
 }

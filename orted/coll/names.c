@@ -1,47 +1,25 @@
 #include "orted/coll/names.h"
 
 #include <stdlib.h>
-#include <utlist.h>
-
-/* It needs no deadline: the root answers, or this daemon stops for the loss of its parent. */
-struct question {
-    uint32_t id;
-    names_fn *fn;
-    void *arg;
-    struct question *prev, *next;
-};
 
 struct names {
     const struct team *team;
     const struct idset *ended;
     struct directory *directory;
-    struct question *questions;
-    uint32_t last_id;
+    struct requests questions;
 };
 
-void names_ask(struct names *names, struct msg_names request, names_fn *fn, void *arg)
+/* It needs no deadline: the root answers, or this daemon stops for the loss of its parent. */
+void names_ask(struct names *names, struct msg_names request, request_fn *fn, void *arg)
 {
-    struct question *question = xmalloc(sizeof *question);
-    *question = (struct question){.id = ++names->last_id, .fn = fn, .arg = arg};
-    DL_APPEND(names->questions, question);
     request.job = names->team->job->plan.id;
-    request.request = question->id;
+    request.request = requests_add(&names->questions, ROOT_DAEMON, 0, fn, arg);
     tree_send(names->team->tree, ROOT_DAEMON, MSG_NAME_REQUEST, &request);
 }
 
-static void answer(struct names *names, struct question *question, const struct msg_names *reply)
+void names_on_reply(struct names *names, struct msg_names *reply)
 {
-    DL_DELETE(names->questions, question);
-    question->fn(question->arg, reply);
-    free(question);
-}
-
-void names_on_reply(struct names *names, const struct msg_names *reply)
-{
-    struct question *question;
-    DL_SEARCH_SCALAR(names->questions, question, id, reply->request);
-    if (question)
-        answer(names, question, reply);
+    requests_end(&names->questions, reply->request, REQUEST_ANSWERED, reply);
 }
 
 void names_on_request(struct names *names, const struct msg_names *request)
@@ -72,7 +50,6 @@ void names_destroy(struct names *names)
     if (!names)
         return;
     directory_forget_job(names->directory, names->team);
-    while (names->questions)
-        answer(names, names->questions, &(struct msg_names){.status = NAME_GONE});
+    requests_fail_subtree(&names->questions, names->team->tree->shape, ROOT_DAEMON);
     free(names);
 }

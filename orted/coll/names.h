@@ -3,9 +3,7 @@
 #define ORTED_COLL_NAMES_H
 
 #include "orted/coll/directory.h"
-
-/* `reply` lasts for the call. */
-typedef void names_fn(void *arg, const struct msg_names *reply);
+#include "orted/rml/requests.h"
 
 struct names;
 
@@ -14,14 +12,13 @@ struct names;
 struct names *names_create(const struct team *team, const struct idset *ended,
                            struct directory *directory);
 
-/* Open requests end with NAME_GONE. */
 void names_destroy(struct names *names);
 
-/* For a local rank. `fn` is called exactly once, perhaps before this returns. */
-void names_ask(struct names *names, struct msg_names request, names_fn *fn, void *arg);
+/* For a local rank. `fn` gets a struct msg_names, perhaps before this returns. */
+void names_ask(struct names *names, struct msg_names request, request_fn *fn, void *arg);
 
 void names_on_request(struct names *names, const struct msg_names *request);
-void names_on_reply(struct names *names, const struct msg_names *reply);
+void names_on_reply(struct names *names, struct msg_names *reply);
 void names_on_ranks_ended(struct names *names);
 
 #endif

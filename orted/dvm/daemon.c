@@ -10,6 +10,7 @@
 #include "opal/util/log.h"
 #include "orted/dvm/children.h"
 #include "orted/dvm/node_job.h"
+#include "orted/dvm/probe.h"
 #include "orted/dvm/root.h"
 #include "orted/dvm/survey.h"
 #include "orted/job/settings.h"
@@ -18,6 +19,29 @@
 const char *daemon_name(const struct daemon *daemon, uint32_t id)
 {
     return daemon->roster.hosts[id].name;
+}
+
+bool daemon_is_lost(const struct daemon *daemon, uint32_t id)
+{
+    IDSET_FOREACH (&daemon->lost, top) {
+        if (shape_is_within(daemon->tree->shape, id, top))
+            return true;
+    }
+    return false;
+}
+
+static void on_lost(struct daemon *daemon, const struct msg_lost *lost)
+{
+    if (daemon_is_lost(daemon, lost->daemon))
+        return;
+    idset_add(&daemon->lost, lost->daemon);
+    if (daemon->root)
+        root_on_lost(daemon->root, lost);
+    if (daemon->is_stopping)
+        return;
+    tree_send_down(daemon->tree, NULL, MSG_LOST, lost);
+    requests_fail_subtree(&daemon->requests, daemon->tree->shape, lost->daemon);
+    node_jobs_on_daemon_lost(daemon, lost->daemon);
 }
 
 static void on_launch(struct daemon *daemon, struct job_plan *plan)
@@ -47,11 +71,18 @@ static void on_message(void *arg, const struct envelope *envelope, union message
         children_on_listening(daemon->children, &message->contact);
         break;
     case MSG_LOST:
-        if (daemon->root && !root_on_lost(daemon->root, &message->lost))
-            break;
-        tree_send_down(daemon->tree, NULL, MSG_LOST, message);
-        node_jobs_on_daemon_lost(daemon, message->lost.daemon);
+        on_lost(daemon, &message->lost);
         break;
+    case MSG_PROBE:
+        probe_serve(daemon, &message->probe);
+        break;
+    case MSG_READINGS:
+        requests_end(&daemon->requests, message->readings.request, REQUEST_ANSWERED, message);
+        break;
+    case MSG_CENSUS:
+        requests_end(&daemon->requests, message->census.request, REQUEST_ANSWERED, message);
+        break;
+    case MSG_ASK:
     case MSG_WAITING:
     case MSG_STEP_SIGNAL:
     case MSG_FAILED:
@@ -152,7 +183,7 @@ void daemon_start(struct daemon *daemon, struct msg_welcome *roster, struct link
     if (parent)
         tree_attach(daemon->tree, shape_parent(shape, self), parent,
                     setting_seconds("link_timeout"));
-    host_configure(daemon_name(daemon, self), daemon->folder);
+    host_configure(daemon_name(daemon, self), daemon->folder, daemon->tree, &daemon->requests);
     daemon->survey = survey_create(daemon);
     daemon->children = children_start(daemon);
 }
@@ -166,6 +197,8 @@ void daemon_stop(struct daemon *daemon)
         root_on_stop(daemon->root);
     while (daemon->jobs)
         node_job_destroy(daemon->jobs);
+    if (daemon->tree)
+        requests_fail_subtree(&daemon->requests, daemon->tree->shape, ROOT_DAEMON);
     if (daemon->children)
         children_stop(daemon->children);
     else
@@ -179,5 +212,6 @@ void daemon_clear(struct daemon *daemon)
     directory_clear(&daemon->directory);
     tree_destroy(daemon->tree);
     idset_clear(&daemon->lost_children);
+    idset_clear(&daemon->lost);
     message_free(MSG_WELCOME, &daemon->roster);
 }

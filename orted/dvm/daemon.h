@@ -4,6 +4,7 @@
 
 #include "orted/coll/directory.h"
 #include "orted/dvm/frameworks.h"
+#include "orted/rml/requests.h"
 #include "orted/rml/tree.h"
 
 struct daemon {
@@ -18,6 +19,8 @@ struct daemon {
     struct directory directory; /* empty but at the root */
     struct children *children;
     struct idset lost_children;
+    struct idset lost;        /* daemons anywhere, each with its subtree */
+    struct requests requests; /* those that belong to no job */
     struct node_job *jobs;
     struct root *root; /* NULL on the others */
 
@@ -36,6 +39,8 @@ void daemon_stop(struct daemon *daemon);
 void daemon_clear(struct daemon *daemon);
 
 const char *daemon_name(const struct daemon *daemon, uint32_t id);
+
+bool daemon_is_lost(const struct daemon *daemon, uint32_t id);
 
 /* Tells the root that a daemon could not start or has gone, and stops waiting for it. */
 void daemon_report_lost(struct daemon *daemon, struct msg_lost lost);

@@ -1,10 +1,12 @@
 #include "orted/dvm/family.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "opal/util/env.h"
 #include "opal/util/files.h"
+#include "orted/job/settings.h"
 #include "orted/odls/environment.h"
 
 static void describe_app(struct app *app, const struct app *caller, bool is_bound)
@@ -37,6 +39,7 @@ void family_describe_child(const struct submission *parent, struct msg_spawn *re
     shape.terminal_group = 0;
     shape.timeout = 0; /* the leader's holds for all */
     shape.oversubscribe = true;
+    shape.stops_on_exec = shape.stops_in_init = false;
     const struct app *caller = &job->plan.spec.apps[job_app_of(job, request->rank)];
     for (size_t i = 0; i < shape.app_count; i++)
         describe_app(&shape.apps[i], caller, job->plan.busy_cpus.count > 0);
@@ -47,8 +50,7 @@ void family_describe_child(const struct submission *parent, struct msg_spawn *re
 }
 
 /* Hosts that got no daemon at the launch are out of reach. */
-static struct load *measure_loads(const struct queue *queue, const struct submission *child,
-                                  const struct idset *lost)
+static struct load *measure_loads(const struct queue *queue, const struct submission *child)
 {
     const struct hosts *hosts = &child->planner.cluster->hosts;
     const struct daemon *daemon = child->daemon;
@@ -63,18 +65,34 @@ static struct load *measure_loads(const struct queue *queue, const struct submis
         uint32_t id = hosts->daemon_of[i];
         loads[i] =
             (struct load){ranks_on[id], ranks_on[id], 0, id == ROOT_DAEMON && i != hosts->own};
-        IDSET_FOREACH (lost, top) {
-            loads[i].is_lost |= shape_is_within(daemon->tree->shape, id, top);
-        }
+        loads[i].is_lost |= daemon_is_lost(daemon, id);
     }
     free(ranks_on);
     return loads;
 }
 
-bool family_place_child(struct queue *queue, struct submission *child, const struct idset *lost,
-                        struct error *err)
+/* It may share slots with its relatives, who are often about to exit, but must fit by itself. */
+static bool check_size(const struct planner *planner, struct error *err)
+{
+    const struct hostlist *list = &planner->cluster->hosts.list;
+    uint64_t slots = 0, size = job_spec_size(&planner->spec);
+    for (size_t i = 0; i < list->count; i++)
+        slots += list->hosts[i].slots ? list->hosts[i].slots : JOB_MAX_RANKS;
+    return size <= slots || setting_flag("oversubscribe") ||
+           error_set(err,
+                     "%" PRIu64 " ranks need as many slots, but %s gives %" PRIu64
+                     "; use --oversubscribe",
+                     size, list->origin, slots);
+}
+
+bool family_place_child(struct queue *queue, struct submission *child, struct error *err)
 {
     struct planner *planner = &child->planner;
+    param_overlay(&child->settings);
+    bool fits = check_size(planner, err);
+    param_overlay(NULL);
+    if (!fits)
+        return false;
     if (queue->ledger.cluster)
         return ledger_could_fit(&queue->ledger, planner, err) &&
                (ledger_take(&queue->ledger, planner, &child->lease) ||
@@ -83,7 +101,7 @@ bool family_place_child(struct queue *queue, struct submission *child, const str
         place_needs_topologies(&planner->mapping, &planner->cluster->hosts.list))
         return error_set(err, "its placement depends on the hardware, which needs a DVM");
     struct site site = cluster_site(planner->cluster);
-    struct load *loads = measure_loads(queue, child, lost);
+    struct load *loads = measure_loads(queue, child);
     site.loads = loads;
     bool ok = planner_place(planner, &site, err);
     free(loads);

@@ -9,9 +9,8 @@
 void family_describe_child(const struct submission *parent, struct msg_spawn *request,
                            struct msg_submit *child);
 
-/* Places a child at once, since its parent holds slots while it waits. `lost` is daemons. */
-bool family_place_child(struct queue *queue, struct submission *child, const struct idset *lost,
-                        struct error *err);
+/* Places a child at once, since its parent holds slots while it waits. */
+bool family_place_child(struct queue *queue, struct submission *child, struct error *err);
 
 void family_interrupt(const struct queue *queue, const struct submission *member,
                       const struct msg_signal *request);

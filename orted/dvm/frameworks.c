@@ -32,15 +32,23 @@ static const struct framework plm = {"plm", PLM_INTERFACE_VERSION, plm_component
 static const struct framework rmaps = {"rmaps", RMAPS_INTERFACE_VERSION, rmaps_components};
 static const struct framework oob = {"oob", OOB_INTERFACE_VERSION, oob_components};
 
+const struct framework *const frameworks[] = {&ras, &rmaps, &plm, &oob, NULL};
+
+void frameworks_set_plugin_path(const char *daemon)
+{
+    char *path = xasprintf("%s:%.*splugins", param_get("plugin_path", ""),
+                           (int)(basename(daemon) - daemon), daemon);
+    component_set_plugin_path(path);
+    free(path);
+}
+
 void frameworks_configure(const struct strv *settings_of_submitter)
 {
     param_import(settings_of_submitter);
     log_set_verbose(setting_flag("verbose"));
-    char *own = path_beside_self("plugins");
-    char *path = xasprintf("%s:%s", param_get("plugin_path", ""), own);
-    component_set_plugin_path(path);
-    free(path);
-    free(own);
+    char *self = path_of_self();
+    frameworks_set_plugin_path(self);
+    free(self);
 }
 
 const struct ras_component *frameworks_ras(struct error *err)

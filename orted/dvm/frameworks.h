@@ -7,6 +7,10 @@
 #include "orted/ras.h"
 #include "orted/rmaps.h"
 
+extern const struct framework *const frameworks[]; /* NULL ends them */
+
+/* The setting's folders, and the one beside the daemon's file. */
+void frameworks_set_plugin_path(const char *daemon);
 /* Takes on the submitter's settings. */
 void frameworks_configure(const struct strv *settings);
 

@@ -37,13 +37,17 @@ static void on_ranks_ended(void *arg)
     queue_advance(queue);
 }
 
-static void on_job_stop(void *arg, int status, bool is_late)
+static void on_job_stop(void *arg, int status)
 {
     struct submission *submission = arg;
     const struct queue *queue = &submission->daemon->root->queue;
-    if (is_late)
-        family_hurry(queue, submission);
     family_end(queue, submission, status);
+}
+
+static void on_job_late(void *arg)
+{
+    const struct submission *submission = arg;
+    family_hurry(&submission->daemon->root->queue, submission);
 }
 
 static void on_job_news(void *arg)
@@ -84,8 +88,8 @@ static void on_job_done(void *arg, int status, const char *text)
         finish_family(root, leader);
 }
 
-static const struct root_job_handlers job_handlers = {on_job_stop, on_job_news, on_ranks_ended,
-                                                      on_job_done};
+static const struct root_job_handlers job_handlers = {on_job_stop, on_job_late, on_job_news,
+                                                      on_ranks_ended, on_job_done};
 
 struct submission *intake_add(struct root *root, struct client *client, struct msg_submit *submit)
 {
@@ -125,13 +129,11 @@ static struct submission *spawn(struct root *root, const struct submission *pare
     DL_APPEND(root->queue.jobs, child);
     family_describe_child(parent, request, &submit);
     if (!submission_init(child, &root->cluster, &submit, &job_handlers, err) ||
-        !family_place_child(&root->queue, child, &root->lost, err)) {
+        !family_place_child(&root->queue, child, err)) {
         intake_remove(root, child);
         return NULL;
     }
     child->leader = parent->leader;
-    child->size = child->planner.placement.size;
-    child->since = loop_now();
     root_job_share_output(parent->job);
     submission_go(child);
     return child;

@@ -15,7 +15,8 @@ struct root {
     struct queue queue;
     struct meetings meetings;
     struct progress *progress;
-    struct idset lost;
+    struct inspection *inspections;
+    const char *name; /* of the DVM */
     uint32_t last_id;
     int door; /* until the DVM is ready */
     bool is_dvm, is_detached, is_ready, winds_down;

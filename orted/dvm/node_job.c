@@ -128,7 +128,7 @@ static void start_services(struct node_job *node_job)
     services->ranks = ranks_create(job, &services->node, &hooks, node_job);
     node_job->inflow = inflow_create(team, node_job->ends.stdin_fd, node_job->ends.stdin_copy_fd);
     node_job->pmi1 = pmi1_create(services);
-    if (!can_host || (job->local_count > 0 && !host_add_job(services, &err)))
+    if (!can_host || !host_add_job(services, &err))
         node_job->cannot_host = xstrdup(err.text);
 }
 
@@ -199,6 +199,16 @@ void node_job_signal(struct node_job *node_job, const struct msg_signal *order)
     node_job_signal_here(node_job, order);
 }
 
+static void resume(struct node_job *node_job, const struct msg_status *order)
+{
+    const struct services *services = &node_job->services;
+    tree_send_down(node_job->daemon->tree, &services->team.children, MSG_RESUME, order);
+    if (node_job->job->plan.spec.stops_on_exec)
+        ranks_resume(services->ranks);
+    if (node_job->job->plan.spec.stops_in_init)
+        host_resume(services);
+}
+
 static void dispatch_stdio(struct node_job *node_job, const struct envelope *envelope,
                            union message *message)
 {
@@ -233,6 +243,9 @@ static void dispatch(struct node_job *node_job, const struct envelope *envelope,
     switch (envelope->type) {
     case MSG_SIGNAL:
         node_job_signal(node_job, &message->signal);
+        break;
+    case MSG_RESUME:
+        resume(node_job, &message->status);
         break;
     case MSG_REPORTS:
         for (size_t i = 0; i < message->reports.count; i++)
@@ -289,6 +302,19 @@ void node_jobs_on_message(struct daemon *daemon, const struct envelope *envelope
         dispatch(node_job, envelope, message);
     else if (envelope->type == MSG_MODEX_REQUEST)
         modex_refuse(daemon->tree, envelope->from, &message->modex);
+}
+
+void node_jobs_read(const struct daemon *daemon, const struct msg_probe *probe,
+                    struct bytebuf *readings)
+{
+    for (const struct node_job *each = daemon->jobs; each; each = each->next) {
+        if (probe->job && probe->job != each->job->plan.id)
+            continue;
+        for (uint32_t i = 0; i < each->job->local_count; i++) {
+            struct rank_reading reading = ranks_describe(each->services.ranks, i);
+            bytebuf_add(readings, &reading, sizeof reading);
+        }
+    }
 }
 
 bool node_jobs_are_done_with(const struct daemon *daemon, uint32_t child)

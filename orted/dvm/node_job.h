@@ -3,6 +3,7 @@
 #ifndef ORTED_DVM_NODE_JOB_H
 #define ORTED_DVM_NODE_JOB_H
 
+#include "opal/util/bytebuf.h"
 #include "orted/dvm/daemon.h"
 #include "orted/iof/outlet.h"
 
@@ -31,6 +32,10 @@ void node_job_signal(struct node_job *node_job, const struct msg_signal *order);
 
 void node_jobs_on_message(struct daemon *daemon, const struct envelope *envelope,
                           union message *message);
+
+/* Adds a struct rank_reading for each local rank that the probe is about. */
+void node_jobs_read(const struct daemon *daemon, const struct msg_probe *probe,
+                    struct bytebuf *readings);
 
 /* Whether there are jobs, and all have heard the last from that child. */
 bool node_jobs_are_done_with(const struct daemon *daemon, uint32_t child);

@@ -41,7 +41,6 @@ void queue_admit(struct queue *queue, struct submission *submission)
 static bool start(const struct queue *queue, struct submission *submission)
 {
     submission->is_queued = false;
-    submission->since = loop_now();
     root_job_start_clock(submission->job);
     submission_go(submission);
     bool must_stop = false;
@@ -72,26 +71,4 @@ void queue_on_lost(struct queue *queue, struct shape shape, uint32_t top)
     for (struct submission *job = queue->jobs; job; job = job->next)
         if (is_queued(job))
             check_fit(queue, job);
-}
-
-void queue_describe(const struct queue *queue, struct link *link)
-{
-    const struct hostlist *list = &queue->ledger.cluster->hosts.list;
-    struct msg_census census = {xcalloc(list->count, sizeof *census.nodes), list->count, NULL, 0};
-    for (size_t i = 0; i < list->count; i++) {
-        const struct load *load = &queue->ledger.loads[i];
-        census.nodes[i] = (struct census_node){list->hosts[i].name, list->hosts[i].slots,
-                                               load->ranks, load->is_lost};
-    }
-    for (const struct submission *job = queue->jobs; job; job = job->next) {
-        if (!job->size)
-            continue;
-        census.jobs = xreallocarray(census.jobs, census.job_count + 1, sizeof *census.jobs);
-        census.jobs[census.job_count++] = (struct census_job){
-            job->id,     job->size, job->submitter, job->is_queued, loop_now() - job->since,
-            job->command};
-    }
-    message_send(link, MSG_CENSUS, &census);
-    free(census.nodes);
-    free(census.jobs);
 }

@@ -19,7 +19,4 @@ void queue_advance(struct queue *queue);
 /* Takes the hosts of a subtree out of use, and fails the queued jobs that needed them. */
 void queue_on_lost(struct queue *queue, struct shape shape, uint32_t top);
 
-/* Sends MSG_CENSUS. */
-void queue_describe(const struct queue *queue, struct link *link);
-
 #endif

@@ -15,10 +15,11 @@
 #include "opal/util/log.h"
 #include "opal/util/textfile.h"
 #include "orted/dvm/family.h"
-#include "orted/dvm/intake.h"
+#include "orted/dvm/inspector.h"
 #include "orted/dvm/progress.h"
 #include "orted/job/settings.h"
 #include "orted/odls/rendezvous.h"
+#include "orted/pmi/host.h"
 
 #define STOPPER_PATIENCE 0.1 /* the least that it can have, while the jobs get their grace time */
 
@@ -44,7 +45,18 @@ static void open_dvm(struct root *root)
     root->is_ready = root->queue.is_open = true;
     clients_accept_from(&root->clients, root->door);
     root->door = -1;
+    host_invite_tools(getpid());
     intake_answer(root->starter->link, EXIT_SUCCESS, NULL);
+}
+
+/* A job runs all the same if tools cannot reach it. */
+static void open_only_job(struct root *root, struct submission *only)
+{
+    int door = rendezvous_listen_for_job(root->daemon->folder, only->submitter);
+    if (door >= 0)
+        clients_accept_from(&root->clients, door);
+    host_invite_tools(only->submitter);
+    submission_go(only);
 }
 
 void root_on_ready(struct root *root)
@@ -61,7 +73,7 @@ void root_on_ready(struct root *root)
              !planner_finish(&only->planner, root->daemon->survey, &err))
         fail_start(root, err.text);
     else if (root_job_is_waiting(only->job))
-        submission_go(only);
+        open_only_job(root, only);
 }
 
 static bool start_tree(struct root *root, struct msg_welcome *roster, struct error *err)
@@ -89,7 +101,8 @@ static void on_start(struct root *root, const struct msg_submit *request)
     root->is_dvm = true;
     frameworks_configure(&request->settings);
     textfile_borrow_descriptors(root->starter->pid);
-    root->door = rendezvous_listen(root->daemon->folder, param_get("dvm", DEFAULT_DVM), &err);
+    root->name = param_get("dvm", DEFAULT_DVM);
+    root->door = rendezvous_listen(root->daemon->folder, root->name, &err);
     bool ok = root->door >= 0 && cluster_find(&root->cluster, &(struct hostlist){0}, &err);
     if (ok)
         hosts_number(&root->cluster.hosts, NULL, &roster);
@@ -127,17 +140,20 @@ static void on_dvm_job(struct root *root, struct client *client, struct msg_subm
     }
 }
 
-static void on_kill(const struct root *root, struct link *link, const struct msg_signal *request)
+static void on_order(const struct root *root, struct link *link, enum message_type type,
+                     const union message *order)
 {
     struct submission *target;
     struct error err = {""};
-    DL_SEARCH_SCALAR(root->queue.jobs, target, id, request->job);
+    DL_SEARCH_SCALAR(root->queue.jobs, target, id, order->job);
     if (!target)
-        error_set(&err, "there is no job %u; ortectl ps lists them", request->job);
-    else if (target->is_queued && !request->ends_job)
-        error_set(&err, "job %u is queued, and has no ranks to signal", request->job);
+        error_set(&err, "there is no job %u; ortectl ps lists them", order->job);
+    else if (target->is_queued && (type == MSG_RESUME || !order->signal.ends_job))
+        error_set(&err, "job %u is queued, and has no ranks to signal", order->job);
+    else if (type == MSG_RESUME)
+        tree_send(root->daemon->tree, ROOT_DAEMON, MSG_RESUME, order);
     else
-        family_interrupt(&root->queue, target, request);
+        family_interrupt(&root->queue, target, &order->signal);
     intake_answer(link, *err.text ? EXIT_FAILURE : EXIT_SUCCESS, *err.text ? err.text : NULL);
 }
 
@@ -159,10 +175,6 @@ static void on_dvm_request(struct root *root, struct client *client, enum messag
 {
     if (type == MSG_SUBMIT && !client->submission && client->fds[CLIENT_STDIN] >= 0)
         on_dvm_job(root, client, &message->submit);
-    else if (type == MSG_ASK)
-        queue_describe(&root->queue, client->link);
-    else if (type == MSG_KILL)
-        on_kill(root, client->link, &message->signal);
     if (type != MSG_STOP)
         return;
     link_keep_alive(client->link, STOPPER_PATIENCE, false);
@@ -179,6 +191,10 @@ static void on_request(void *arg, struct client *client, enum message_type type,
         return;
     if (type == MSG_INTERRUPT && client->submission)
         family_interrupt(&root->queue, client->submission, &message->signal);
+    else if (type == MSG_ASK && client != root->starter)
+        inspector_serve(root, client->link, 0, &message->ask);
+    else if (type == MSG_KILL || type == MSG_RESUME)
+        on_order(root, client->link, type, message);
     else if (root->is_ready)
         on_dvm_request(root, client, type, message);
     else if (type == MSG_SUBMIT && is_first)
@@ -190,6 +206,8 @@ static void on_request(void *arg, struct client *client, enum message_type type,
 static void on_client_gone(void *arg, struct client *client, const char *reason)
 {
     struct root *root = arg;
+    if (client->link)
+        inspector_cancel(root, client->link);
     if (client->submission)
         client->submission->link = NULL;
     if (client != root->starter) {
@@ -211,6 +229,8 @@ void root_on_message(struct root *root, const struct envelope *envelope, union m
 {
     if (envelope->type == MSG_SPAWN)
         intake_on_spawn(root, envelope->from, &message->spawn);
+    if (envelope->type == MSG_ASK)
+        inspector_serve(root, NULL, envelope->from, &message->ask);
     if (envelope->type == MSG_MEET)
         meetings_join(&root->meetings, root->queue.jobs, envelope->from, &message->meet);
     if (envelope->type == MSG_WAITING && root->progress)
@@ -223,34 +243,28 @@ void root_on_message(struct root *root, const struct envelope *envelope, union m
     }
 }
 
-bool root_on_lost(struct root *root, const struct msg_lost *lost)
+void root_on_lost(struct root *root, const struct msg_lost *lost)
 {
-    struct shape shape = root->daemon->tree->shape;
-    IDSET_FOREACH (&root->lost, top) {
-        if (shape_is_within(shape, lost->daemon, top))
-            return false;
-    }
-    idset_add(&root->lost, lost->daemon);
     bool is_starting = root->is_dvm ? !root->is_ready : root_job_is_waiting(root->queue.jobs->job);
     if (is_starting && lost->root_might_start_it)
         message_send(root->starter->link, MSG_START_FROM_ROOT,
                      &(struct msg_status){.text = lost->text});
     if (is_starting) {
         fail_start(root, lost->text);
-        return !root->daemon->is_stopping;
+        return;
     }
     for (struct submission *each = root->queue.jobs; each; each = each->next)
         if (!each->is_queued)
             root_job_on_lost(each->job, lost);
     if (root->is_dvm)
-        queue_on_lost(&root->queue, shape, lost->daemon);
-    return true;
+        queue_on_lost(&root->queue, root->daemon->tree->shape, lost->daemon);
 }
 
 void root_on_stop(struct root *root)
 {
     progress_destroy(root->progress);
     root->progress = NULL;
+    inspector_cancel(root, NULL);
     while (root->queue.jobs)
         intake_remove(root, root->queue.jobs);
 }
@@ -284,5 +298,4 @@ void root_serve(struct daemon *daemon, bool is_detached)
     fd_close(&root.door);
     ledger_clear(&root.queue.ledger);
     cluster_clear(&root.cluster);
-    idset_clear(&root.lost);
 }

@@ -14,8 +14,7 @@ void root_wind_down(struct root *root, const char *why);
 void root_on_ready(struct root *root);
 void root_on_message(struct root *root, const struct envelope *envelope, union message *message);
 
-/* Returns whether that is news. */
-bool root_on_lost(struct root *root, const struct msg_lost *lost);
+void root_on_lost(struct root *root, const struct msg_lost *lost);
 void root_on_stop(struct root *root);
 
 #endif

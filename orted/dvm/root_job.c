@@ -35,7 +35,7 @@ struct root_job {
     int status;
     unsigned failures;
     char *unsaid;
-    bool is_interrupted, is_late, has_said_abandon;
+    bool is_interrupted, has_said_abandon;
     struct watch *time_limit, *suspicion, *abandon, *step_signal_due, *check;
 };
 
@@ -94,19 +94,18 @@ static void stop(struct root_job *job, int signal, bool from_terminal)
 {
     if (job_state_advance(&job->state, ON_STOP))
         signal_ranks(job, (struct msg_signal){0, signal, from_terminal, true});
-    job->handlers->on_stop(job->arg, job->status, job->is_late);
+    job->handlers->on_stop(job->arg, job->status);
     watch_trigger(job->check);
 }
 
 /* Once the job is ending, a rank's death may be our own doing, and is no news. */
-static bool note_failure(struct root_job *job, int status, const char *text)
+static void note_failure(struct root_job *job, int status, const char *text)
 {
     bool is_news = !job->status || job->state == JOB_RUNNING;
     if (!job->status)
         job->status = status;
     if (is_news && text && ++job->failures <= MAX_NOTICES)
         root_job_say(job, text);
-    return is_news;
 }
 
 void root_job_skip(struct root_job *job)
@@ -204,7 +203,7 @@ static void on_time_limit(void *arg)
     struct root_job *job = arg;
     struct error err;
     error_set(&err, "the job passed its time limit of %g s", job->timeout);
-    job->is_late = true;
+    job->handlers->on_late(job->arg);
     root_job_fail(job, EXIT_LIMIT, err.text);
 }
 
@@ -227,13 +226,12 @@ void root_job_interrupt(struct root_job *job, const struct msg_signal *request)
                                                          : "");
     note_failure(job, 128 + request->signal,
                  job->job && job->job->plan.spec.parent ? NULL : err.text);
-    if (is_insistent)
+    if (is_insistent) {
         signal_ranks(job, (struct msg_signal){.signal = SIGKILL, .ends_job = true});
-    if (is_insistent)
         job->grace = 0;
-    if (job->state == JOB_DRAINING && (is_insistent || !job->is_interrupted))
-        watch_after(job->abandon, job->grace);
-    job->is_interrupted = true;
+        job->is_interrupted = false; /* so that the wait for a reader starts anew */
+    }
+    root_job_hurry(job);
     stop(job, request->signal, request->from_terminal);
 }
 

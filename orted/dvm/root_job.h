@@ -5,7 +5,8 @@
 #include "orted/dvm/daemon.h"
 
 struct root_job_handlers {
-    void (*on_stop)(void *arg, int status, bool is_late); /* it is being ended early */
+    void (*on_stop)(void *arg, int status); /* it is being ended early */
+    void (*on_late)(void *arg);             /* and that for its time limit */
     /* These come from the loop. */
     void (*on_news)(void *arg);        /* some ranks may have ended */
     void (*on_ranks_ended)(void *arg); /* though their output may still wait for its reader */

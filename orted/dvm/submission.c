@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "opal/event/loop.h"
 #include "opal/util/files.h"
 #include "orted/dvm/preview.h"
 #include "orted/iof/outlet.h"
@@ -15,6 +16,17 @@ static void tell(const struct submission *submission, enum message_type type, ch
 {
     if (submission->link)
         message_send(submission->link, type, &(struct msg_status){submission->id, 0, text});
+}
+
+static void tell_of_hold(const struct submission *submission)
+{
+    struct error note;
+    error_set(&note,
+              "the ranks wait for a debugger; ortectl ps lists them, and ortectl release --pid %d "
+              "lets them go",
+              submission->submitter);
+    if (!setting_flag("quiet"))
+        tell(submission, MSG_NOTE, note.text);
 }
 
 static void launch(struct submission *submission)
@@ -28,6 +40,8 @@ static void launch(struct submission *submission)
         plan.stdio.is_copied = plan.spec.terminal_group != 0;
         plan.spec.terminal_group = 0;
     }
+    if (plan.spec.stops_on_exec || plan.spec.stops_in_init)
+        tell_of_hold(submission);
     if (root_job_launch(submission->job, &plan, submission->fds))
         tell(submission, MSG_STDIN_WANTED, NULL);
 }
@@ -63,6 +77,8 @@ static void show_placement(struct submission *submission)
 
 void submission_go(struct submission *submission)
 {
+    submission->size = submission->planner.placement.size;
+    submission->since = loop_now();
     if (submission->planner.atlas.warning) {
         struct error note;
         error_set(&note, "warning: %s", submission->planner.atlas.warning);

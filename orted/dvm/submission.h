@@ -23,10 +23,11 @@ struct submission {
     char *unsaid;
     bool is_ending, is_done;
 
+    double since;  /* it has been queued, or has run */
+    uint32_t size; /* 0 until that is known */
+
     /* In a DVM. */
     bool is_queued;
-    double since;
-    uint32_t size;
     unsigned times_passed;
     struct lease lease;
     struct submission *prev, *next;

@@ -138,6 +138,8 @@ const struct setting settings[] = {
     {"grace", "TIME", &duration, "5", "time between SIGTERM and SIGKILL"},
     {"keep_going", NULL, &flag, "no", "let the other ranks go on when one fails"},
     {"with_ft", "ulfm|no", &fault_mode, "no", "keep going, and tell MPI which ranks have died"},
+    {"stop_on_exec", NULL, &flag, "no", "hold each rank for a debugger, at its first instruction"},
+    {"stop_in_init", NULL, &flag, "no", "hold each rank for a debugger, in PMIx_Init"},
     {"mpi_hints", "yes|no", &flag, "yes", "spare MPI the search for absent hardware"},
     {"usize", "N", &universe, NULL, "MPI's universe size, in place of the number of slots"},
     {"dialect", "NAME", &dialect, NULL, "take the defaults of prun, mpirun, prterun or hydra"},

@@ -23,10 +23,10 @@ struct setting {
 /* Ends with a row without a name. */
 extern const struct setting settings[];
 
-/* NULL if there is none. */
 /* Those that a DVM gets when it starts, and its jobs cannot change. NULL ends them. */
 extern const char *const daemon_settings[];
 
+/* NULL if there is none. */
 const struct setting *setting_find(const char *name);
 
 /* Refuses a bad value of a known setting, and a name in a file that nothing would read. */

@@ -75,7 +75,9 @@ const struct dss_record job_spec_record = DSS_RECORD(struct job_spec,
     DSS_FIELD(struct job_spec, timeout, DSS_DOUBLE),
     DSS_FIELD(struct job_spec, grace, DSS_DOUBLE),
     DSS_FIELD(struct job_spec, keep_going, DSS_BOOL),
-    DSS_FIELD(struct job_spec, tolerates_faults, DSS_BOOL));
+    DSS_FIELD(struct job_spec, tolerates_faults, DSS_BOOL),
+    DSS_FIELD(struct job_spec, stops_on_exec, DSS_BOOL),
+    DSS_FIELD(struct job_spec, stops_in_init, DSS_BOOL));
 /* clang-format on */
 
 uint64_t job_spec_size(const struct job_spec *spec)

@@ -84,7 +84,8 @@ struct job_spec {
     double timeout; /* 0: none */
     double grace;
     bool keep_going;
-    bool tolerates_faults; /* ranks are told of those that die */
+    bool tolerates_faults;             /* ranks are told of those that die */
+    bool stops_on_exec, stops_in_init; /* for a debugger */
 };
 
 uint64_t job_spec_size(const struct job_spec *spec);

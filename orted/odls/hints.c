@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "opal/event/loop.h"
 #include "opal/topo/devices.h"
 #include "opal/util/env.h"
 #include "opal/util/text.h"
@@ -98,7 +99,7 @@ static void leave_out_memory_hooks(struct strv *hints, const struct choices *cho
         env_set(hints, "UCX_MEM_EVENTS", "no");
 }
 
-static bool has_only_loopback(void)
+static bool look_for_only_loopback(void)
 {
     struct ifaddrs *all;
     if (getifaddrs(&all) < 0)
@@ -109,6 +110,18 @@ static bool has_only_loopback(void)
         each = each->ifa_next;
     freeifaddrs(all);
     return !each;
+}
+
+/* A busy DVM would ask a thousand times a second. */
+static bool has_only_loopback(void)
+{
+    static double looked = -1;
+    static bool answer;
+    if (loop_now() > looked + 1) {
+        looked = loop_now();
+        answer = look_for_only_loopback();
+    }
+    return answer;
 }
 
 static void choose_interface(struct job_plan *plan, const struct choices *choices, bool has_fabric)

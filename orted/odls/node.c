@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "opal/proc/mark.h"
 #include "opal/topo/topo.h"
 #include "opal/util/files.h"
 
@@ -89,7 +90,8 @@ static bool seat_ranks(struct node_facts *node, const struct job *job,
 bool node_facts_init(struct node_facts *node, const struct job *job, const char *daemon_folder,
                      struct error *err)
 {
-    *node = (struct node_facts){.folder = xasprintf("%s/%u", daemon_folder, job->plan.id)};
+    *node = (struct node_facts){.folder = xasprintf("%s/%u", daemon_folder, job->plan.id),
+                                .first_mark = mark_reserve(job->local_count)};
     struct policy *policies = policies_parse(&job->plan.spec, err);
     if (!policies)
         return false;

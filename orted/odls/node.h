@@ -8,10 +8,12 @@
 struct node_facts {
     char *folder; /* private to the job; made by whoever needs it first */
     bool is_oversubscribed;
+    bool is_released;       /* ranks that have yet to start are not held for a debugger */
     struct strv server_env; /* how to reach the PMIx server */
     struct seating seating; /* empty if no rank is bound */
     int *memory_nodes;      /* for each seat, the one NUMA node that is near it, or -1 */
     char *topology_file;
+    uint64_t first_mark; /* each local rank has the next */
 };
 
 /* It must be cleared, even after a failure. */

@@ -57,9 +57,7 @@ int program_prepare(struct program *program, const struct job *job, uint32_t loc
     int status = 0;
     if (program->app != &spec->apps[app]) {
         program_clear(program);
-        *program = (struct program){.app = &spec->apps[app],
-                                    .umask = spec->umask,
-                                    .blocks_sigpipe = spec->tolerates_faults};
+        *program = (struct program){.app = &spec->apps[app], .spec = spec};
         environment_for_app(&program->env, job, app, node);
         if (access(program->app->folder, F_OK) == 0) {
             status = find(program, spec, err);
@@ -73,6 +71,8 @@ int program_prepare(struct program *program, const struct job *job, uint32_t loc
     const struct seat *seat = node_seat(node, local_index);
     environment_for_rank(&program->env, job, local_index);
     env_apply(&program->env, &seat->env);
+    program->mark = node->first_mark + local_index;
+    program->stops = spec->stops_on_exec && !node->is_released;
     program->cpus = seat->cpus;
     program->memory_node = seat->cpus && node->memory_nodes[local_index] >= 0
                                ? &node->memory_nodes[local_index]
@@ -105,6 +105,7 @@ static int explain(const struct program *program, enum spawn_step step, struct e
 int program_start(const struct program *program, const int fds[SPAWN_FDS], pid_t group, pid_t *pid,
                   struct error *err)
 {
+    const struct job_spec *spec = program->spec;
     unsigned long cpus[SPAWN_MAX_CPUS / (8 * sizeof(long))];
     if (program->cpus)
         hwloc_bitmap_to_ulongs(program->cpus, ARRAY_LEN(cpus), cpus);
@@ -112,10 +113,13 @@ int program_start(const struct program *program, const int fds[SPAWN_FDS], pid_t
                           .argv = program->app->argv.items,
                           .env = program->env.items,
                           .folder = program->app->folder,
-                          .umask = &program->umask,
+                          .umask = &(mode_t){spec->umask},
                           .group = group,
                           .leaves_terminal = group == 0,
-                          .blocks_sigpipe = program->blocks_sigpipe,
+                          .blocks_sigpipe = spec->tolerates_faults,
+                          .mark = program->mark,
+                          .stops = program->stops,
+                          .allows_debugger = spec->stops_on_exec || spec->stops_in_init,
                           .death_signal = SIGKILL,
                           .cpus = program->cpus ? (cpu_set_t *)cpus : NULL,
                           .cpus_size = sizeof cpus,

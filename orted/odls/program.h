@@ -11,10 +11,11 @@ struct program {
     const struct app *app;
     char *path;
     struct strv env;
-    mode_t umask;
-    bool blocks_sigpipe;
+    const struct job_spec *spec;
     hwloc_const_bitmap_t cpus; /* the next rank's */
     const int *memory_node;
+    uint64_t mark;
+    bool stops;
 };
 
 /* Readies it for one rank. What the ranks of a program share is worked out once. */

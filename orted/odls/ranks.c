@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "opal/event/loop.h"
+#include "opal/proc/mark.h"
 #include "opal/proc/reap.h"
 #include "opal/util/env.h"
 #include "opal/util/files.h"
@@ -14,8 +15,6 @@
 #define GROUP_POLL_SECONDS 0.005
 #define UNKILLABLE_SECONDS 10
 
-enum rank_phase { RANK_PLANNED, RANK_RUNNING, RANK_ENDED };
-
 struct rank {
     struct ranks *all;
     uint32_t index;
@@ -23,7 +22,8 @@ struct rank {
     enum wireup wireup;
     uint32_t joins;
     pid_t pid;
-    double started;
+    double started, seconds;
+    int status;
     bool leads_group;   /* else it is in the terminal's */
     bool group_lingers; /* it was told to end, and has, but its group may still be saving */
 };
@@ -36,6 +36,7 @@ struct ranks {
     struct rank *each;
     uint32_t next_to_start, ended, joined, most_joins;
     struct program program; /* that of the next rank */
+    char **executables;     /* by program, once it was found */
     struct watch *step, *grace;
     int signal; /* the last that told them to end */
     bool is_ending, was_killed, is_done;
@@ -71,6 +72,8 @@ static void end_rank(struct rank *rank, enum rank_event event, int code, const c
     struct ranks *all = rank->all;
     all->hooks->on_exit(all->arg, rank->index);
     rank->phase = RANK_ENDED;
+    rank->seconds = rank->pid > 0 ? loop_now() - rank->started : 0;
+    rank->status = event == RANK_EXITED ? status_to_code(code) : code;
     if (rank->wireup == WIREUP_JOINED)
         count_joined(rank, false);
     report(rank, event, code, text);
@@ -103,6 +106,9 @@ static int launch(struct ranks *all, struct rank *rank, struct error *err)
     int status = program_prepare(&all->program, job, rank->index, all->node, err);
     if (status)
         return status;
+    char **executable = &all->executables[job_app_of(job, job->local[rank->index])];
+    if (!*executable)
+        *executable = xstrdup(all->program.path);
     struct rank_io io = {.fds = {-1, -1, -1, -1}};
     status = EXIT_RUNTIME;
     if (all->hooks->open(all->arg, rank->index, &io, err)) {
@@ -252,6 +258,30 @@ void ranks_note_abort(struct ranks *all, uint32_t id, int code, const char *text
         report(rank, RANK_ABORTED, code, text);
 }
 
+struct rank_reading ranks_describe(const struct ranks *all, uint32_t local_index)
+{
+    const struct job *job = all->job;
+    const struct rank *rank = &all->each[local_index];
+    uint32_t app = job_app_of(job, job->local[local_index]);
+    const char *executable = all->executables[app];
+    return (struct rank_reading){
+        .total = {.name = {job->plan.id, job->local[local_index]},
+                  .program = app,
+                  .pid = MAX(rank->pid, 0)},
+        .host = xstrdup(job_node_name(job, job->node)),
+        .executable = xstrdup(executable ? executable : job->plan.spec.apps[app].argv.items[0]),
+        .phase = rank->phase,
+        .wireup = rank->wireup,
+        .status = rank->status,
+        .seconds = rank->phase == RANK_RUNNING ? loop_now() - rank->started : rank->seconds};
+}
+
+void ranks_resume(struct ranks *all)
+{
+    all->node->is_released = true;
+    send_signal(all, SIGCONT, false);
+}
+
 struct ranks *ranks_create(const struct job *job, struct node_facts *node,
                            const struct ranks_hooks *hooks, void *arg)
 {
@@ -261,6 +291,7 @@ struct ranks *ranks_create(const struct job *job, struct node_facts *node,
                           .hooks = hooks,
                           .arg = arg,
                           .each = xcalloc(job->local_count, sizeof *all->each),
+                          .executables = xcalloc(job->plan.spec.app_count, sizeof(char *)),
                           .step = watch_timer(on_step, all),
                           .grace = watch_timer(on_grace_over, all)};
     for (uint32_t i = 0; i < job->local_count; i++)
@@ -269,7 +300,7 @@ struct ranks *ranks_create(const struct job *job, struct node_facts *node,
     return all;
 }
 
-/* A stray is still in its rank's process group, or still has the job's name in its environment. */
+/* A stray is still in its rank's process group, or has its mark. */
 static bool is_stray(const void *arg, pid_t pid)
 {
     const struct ranks *all = arg;
@@ -277,7 +308,7 @@ static bool is_stray(const void *arg, pid_t pid)
     for (uint32_t i = 0; i < all->job->local_count; i++)
         if (all->each[i].pid > 0 && all->each[i].pid == group)
             return true;
-    return env_of_process_has(pid, "PMIX_NAMESPACE", all->job->plan.name);
+    return mark_of(pid) - all->node->first_mark < all->job->local_count;
 }
 
 void ranks_kill_strays(const struct ranks *all)
@@ -297,6 +328,9 @@ void ranks_destroy(struct ranks *all)
     watch_destroy(all->step);
     watch_destroy(all->grace);
     program_clear(&all->program);
+    for (size_t i = 0; i < all->job->plan.spec.app_count; i++)
+        free(all->executables[i]);
+    free(all->executables);
     free(all->each);
     free(all);
 }

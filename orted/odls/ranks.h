@@ -26,13 +26,18 @@ struct ranks;
 struct ranks *ranks_create(const struct job *job, struct node_facts *node,
                            const struct ranks_hooks *hooks, void *arg);
 
-/* Kills the ranks that still run. */
 /* Kills what the ranks have left running. */
 void ranks_kill_strays(const struct ranks *all);
+/* Kills the ranks that still run. */
 void ranks_destroy(struct ranks *all);
 
 void ranks_signal(struct ranks *all, const struct msg_signal *order);
+/* Lets go of those that were stopped for a debugger. */
+void ranks_resume(struct ranks *all);
 void ranks_control(struct ranks *all, const struct msg_control *order);
+
+/* All but what it uses. The caller frees it. */
+struct rank_reading ranks_describe(const struct ranks *all, uint32_t local_index);
 
 /* What a rank told the PMIx or PMI-1 server. `text` may be NULL. */
 void ranks_note_wireup(struct ranks *all, uint32_t id, enum wireup wireup);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <glob.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -45,27 +46,67 @@ pid_t rendezvous_peer(int socket)
     return result == 0 && peer.uid == geteuid() ? peer.pid : -1;
 }
 
+bool rendezvous_has_closed(int socket)
+{
+    return poll(&(struct pollfd){socket, POLLRDHUP, 0}, 1, 0) > 0;
+}
+
+int rendezvous_open(const char *path)
+{
+    return open_socket(path, false);
+}
+
+/* Frees `file`. */
+static void add_matches(char *file, struct strv *paths)
+{
+    char *base = session_base_folder();
+    char *pattern = xasprintf("%s/" SESSION_NAME_PREFIX "*/%s", base, file);
+    glob_t found;
+    bool has_any = glob(pattern, 0, NULL, &found) == 0;
+    for (size_t i = 0; has_any && i < found.gl_pathc; i++)
+        strv_add(paths, found.gl_pathv[i]);
+    globfree(&found);
+    free(pattern);
+    free(base);
+    free(file);
+}
+
+static void list_dvms(const char *name, struct strv *paths)
+{
+    add_matches(xasprintf("dvm-%lu:%s", allocation(), name ? name : "*"), paths);
+}
+
+void rendezvous_list(const char *name, struct strv *paths)
+{
+    list_dvms(name, paths);
+    if (!name)
+        add_matches(xstrdup("job:*"), paths);
+}
+
 /* Adds the names of those that are alive, and returns a socket to the last. */
 static int find_living(const char *name, struct strv *names)
 {
-    char *base = session_base_folder();
-    char *pattern =
-        xasprintf("%s/" SESSION_NAME_PREFIX "*/dvm-%lu:%s", base, allocation(), name ? name : "*");
-    glob_t paths;
+    struct strv paths = {0};
     int last = -1;
-    bool has_any = glob(pattern, 0, NULL, &paths) == 0;
-    for (size_t i = 0; has_any && i < paths.gl_pathc; i++) {
-        int fd = open_socket(paths.gl_pathv[i], false);
+    list_dvms(name, &paths);
+    for (size_t i = 0; i < paths.count; i++) {
+        int fd = rendezvous_open(paths.items[i]);
         if (fd < 0)
             continue;
         fd_close(&last);
         last = fd;
-        strv_add(names, strrchr(paths.gl_pathv[i], ':') + 1);
+        strv_add(names, strrchr(paths.items[i], ':') + 1);
     }
-    globfree(&paths);
-    free(pattern);
-    free(base);
+    strv_clear(&paths);
     return last;
+}
+
+int rendezvous_listen_for_job(const char *folder, pid_t prun)
+{
+    char *path = xasprintf("%s/job:%d", folder, prun);
+    int fd = open_socket(path, true);
+    free(path);
+    return fd;
 }
 
 /* It looks for a namesake only afterwards, so two that start together cannot both stay. */
@@ -87,7 +128,7 @@ int rendezvous_listen(const char *folder, const char *name, struct error *err)
     return fd;
 }
 
-int rendezvous_connect(const char *name, char **found, struct error *err)
+int rendezvous_connect(const char *name, struct error *err)
 {
     struct strv names = {0};
     int fd = find_living(name, &names);
@@ -100,10 +141,7 @@ int rendezvous_connect(const char *name, char **found, struct error *err)
         error_set(err, "several DVMs are running (%s); choose one with --dvm", list);
         fd_close(&fd);
     }
-    if (found)
-        *found = list;
-    else
-        free(list);
+    free(list);
     strv_clear(&names);
     return fd;
 }

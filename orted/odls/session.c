@@ -2,7 +2,9 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -14,6 +16,7 @@
 #include "opal/util/text.h"
 
 #define SHM_FOLDER "/dev/shm"
+#define OUTSIDE_NOTE "outside.%u"
 
 static long long nanoseconds(struct timespec time)
 {
@@ -95,9 +98,33 @@ static void remove_library_files(long long since)
     closedir(folder);
 }
 
+bool session_note_outside(const char *folder, const char *path)
+{
+    static unsigned count;
+    char *note = xasprintf("%s/" OUTSIDE_NOTE, folder, count);
+    bool ok = symlink(path, note) == 0;
+    count += ok;
+    free(note);
+    return ok;
+}
+
+/* A link of that name may be another daemon's, if ours could not be made. */
+static void remove_outside(int folder, const char *folder_name)
+{
+    for (unsigned i = 0;; i++) {
+        char note[32], path[PATH_MAX] = "", target[PATH_MAX] = "";
+        snprintf(note, sizeof note, OUTSIDE_NOTE, i);
+        if (readlinkat(folder, note, path, sizeof path - 1) < 0)
+            return;
+        if (readlink(path, target, sizeof target - 1) > 0 && strstr(target, folder_name))
+            unlink(path);
+    }
+}
+
 static void remove_locked(int parent, const char *path, int lock)
 {
     remove_library_files(strtoll(basename(path) + strlen(SESSION_NAME_PREFIX), NULL, 16));
+    remove_outside(lock, basename(path));
     folder_remove(parent, path);
     close(lock);
 }

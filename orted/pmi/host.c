@@ -6,6 +6,7 @@
 #include <unistd.h>
 #include <utlist.h>
 
+#include "orted/pmi/contact.h"
 #include "orted/pmi/gate.h"
 #include "orted/pmi/server.h"
 
@@ -33,14 +34,18 @@ struct hosted_job {
 
 static struct {
     const char *node_name, *folder;
-    uint16_t port;
+    struct tree *tree;
+    struct requests *requests;
+    char uri[64], version[32];
     const struct pmi_component *server;
     struct mailbox *mailbox;
     bool has_failed;
     struct hosted_job *jobs;
+    struct hosted_job *passing; /* without ranks here, but within a tool's reach */
 } host;
 
-void host_configure(const char *node_name, const char *folder)
+void host_configure(const char *node_name, const char *folder, struct tree *tree,
+                    struct requests *requests)
 {
     /* What an outer launcher left would make the library serve, or call, someone else. */
     static const char *const foreign[] = {"PMIX_NAMESPACE",
@@ -59,6 +64,21 @@ void host_configure(const char *node_name, const char *folder)
     setenv("PMIX_MCA_psec", "native", 1);
     host.node_name = node_name;
     host.folder = folder;
+    host.tree = tree;
+    host.requests = requests;
+    snprintf(host.version, sizeof host.version, "%ld.%ld.%ld", (long)PMIX_VERSION_MAJOR,
+             (long)PMIX_VERSION_MINOR, (long)PMIX_VERSION_RELEASE);
+}
+
+const char *host_node_name(void)
+{
+    return host.node_name;
+}
+
+void host_ask_root(struct msg_ask *ask, request_fn *fn, void *arg)
+{
+    ask->probe.request = requests_add(host.requests, ROOT_DAEMON, 0, fn, arg);
+    tree_send(host.tree, ROOT_DAEMON, MSG_ASK, ask);
 }
 
 static bool start_library(struct error *err)
@@ -102,11 +122,10 @@ static void describe_server(struct strv *env, const struct job *job)
     static const char *const uris[] = {"PMIX_SERVER_URI41", "PMIX_SERVER_URI4", "PMIX_SERVER_URI3",
                                        "PMIX_SERVER_URI21", "PMIX_SERVER_URI2"};
     for (size_t i = 0; i < ARRAY_LEN(uris); i++)
-        env_set(env, uris[i], SERVER_NAMESPACE ".0;tcp4://127.0.0.1:%u", host.port);
+        env_set(env, uris[i], "%s", host.uri);
     env_set(env, "PMIX_NAMESPACE", "%s", job->plan.name);
     env_set(env, "PMIX_HOSTNAME", "%s", host.node_name);
-    env_set(env, "PMIX_VERSION", "%ld.%ld.%ld", (long)PMIX_VERSION_MAJOR, (long)PMIX_VERSION_MINOR,
-            (long)PMIX_VERSION_RELEASE);
+    env_set(env, "PMIX_VERSION", "%s", host.version);
     env_set(env, "PMIX_SECURITY_MODE", "native");
     env_set(env, "PMIX_GDS_MODULE", "hash");
     /* With any other choice a client could not connect. */
@@ -117,10 +136,30 @@ static void describe_server(struct strv *env, const struct job *job)
     env_set(env, "PMIX_SYSTEM_TMPDIR", "%s", host.folder);
 }
 
-bool host_add_job(struct services *services, struct error *err)
+static bool open_gate(struct error *err)
 {
     static const struct gate_handlers handlers = {make_ready, fail_all_jobs};
-    if (!host.port && !gate_open(&handlers, &host.port, err))
+    uint16_t port;
+    if (!*host.uri && gate_open(&handlers, &port, err))
+        snprintf(host.uri, sizeof host.uri, SERVER_NAMESPACE ".0;tcp4://127.0.0.1:%u", port);
+    return *host.uri;
+}
+
+void host_invite_tools(pid_t pid)
+{
+    if (open_gate(NULL))
+        contact_publish(host.folder, host.uri, host.version, pid);
+}
+
+bool host_add_job(struct services *services, struct error *err)
+{
+    if (services->job->local_count == 0) {
+        struct hosted_job *job = xcalloc(1, sizeof *job);
+        job->services = services;
+        LL_PREPEND(host.passing, job);
+        return true;
+    }
+    if (!open_gate(err))
         return false;
     describe_server(&services->node.server_env, services->job);
     struct hosted_job *job = xcalloc(1, sizeof *job);
@@ -197,6 +236,10 @@ static void on_departure(void *arg)
 void host_remove_job(struct services *services, bool is_stopping)
 {
     struct hosted_job *job;
+    LL_SEARCH_SCALAR(host.passing, job, services, services);
+    if (job)
+        LL_DELETE(host.passing, job);
+    free(job);
     LL_SEARCH_SCALAR(host.jobs, job, services, services);
     if (!job)
         return;
@@ -213,17 +256,28 @@ void host_remove_job(struct services *services, bool is_stopping)
     free(job);
 }
 
+static struct services *find_among(const struct hosted_job *job, const char *name)
+{
+    while (job && strcmp(job->services->job->plan.name, name) != 0)
+        job = job->next;
+    return job ? job->services : NULL;
+}
+
 struct services *host_find_job(const char *name)
 {
-    for (const struct hosted_job *job = host.jobs; job; job = job->next)
-        if (strcmp(job->services->job->plan.name, name) == 0)
-            return job->services;
-    return NULL;
+    return find_among(host.jobs, name);
+}
+
+struct services *host_find_any_job(const char *name)
+{
+    return host_find_job(name) ? host_find_job(name) : find_among(host.passing, name);
 }
 
 void host_each_job(void (*fn)(void *arg, const struct services *services), void *arg)
 {
     for (const struct hosted_job *job = host.jobs; job; job = job->next)
+        fn(arg, job->services);
+    for (const struct hosted_job *job = host.passing; job; job = job->next)
         fn(arg, job->services);
 }
 
@@ -247,6 +301,12 @@ void host_tell_event(const struct services *services, const struct msg_event *ev
 {
     if (is_ready_for(services))
         host.server->tell_event(services, event);
+}
+
+void host_resume(const struct services *services)
+{
+    if (is_ready_for(services))
+        host.server->resume(services);
 }
 
 void host_tell_deaths(const struct services *services, const struct msg_deaths *deaths)

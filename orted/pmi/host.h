@@ -5,8 +5,11 @@
 
 #include "orted/pmi/services.h"
 
-/* Call it before any thread starts. Both strings must last. */
-void host_configure(const char *node_name, const char *folder);
+/* Call it before any thread starts. It borrows all. */
+void host_configure(const char *node_name, const char *folder, struct tree *tree,
+                    struct requests *requests);
+/* Lets PMIx tools find this daemon by that pid. */
+void host_invite_tools(pid_t pid);
 
 /* Also fills in the `server_env` of the job's node. */
 bool host_add_job(struct services *services, struct error *err);
@@ -17,6 +20,7 @@ void host_catch_up(void);
 
 /* Tell the job's clients on this node, also those that connect later. */
 void host_tell_event(const struct services *services, const struct msg_event *event);
+void host_resume(const struct services *services);
 void host_tell_deaths(const struct services *services, const struct msg_deaths *deaths);
 
 /* Its argument is the job's services. */

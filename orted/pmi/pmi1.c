@@ -207,17 +207,19 @@ static void on_abort(struct client *client, const struct pmi1_request *request)
 
 static const char *outcome_of(const struct msg_names *answer)
 {
+    if (!answer)
+        return "rc=1 msg=job_has_ended";
     if (answer->status == NAME_OK)
         return "rc=0";
     return answer->status == NAME_TAKEN ? "rc=1 msg=name_is_taken" : "rc=1 msg=no_such_name";
 }
 
-static void on_published(void *arg, const struct msg_names *answer)
+static void on_published(void *arg, enum request_end end, void *answer)
 {
     reply(arg, "cmd=publish_result %s", outcome_of(answer));
 }
 
-static void on_unpublished(void *arg, const struct msg_names *answer)
+static void on_unpublished(void *arg, enum request_end end, void *answer)
 {
     reply(arg, "cmd=unpublish_result %s", outcome_of(answer));
 }
@@ -228,18 +230,19 @@ static bool is_port(const char *text)
     return text && *text && strlen(text) <= MAX_VALUE && !strpbrk(text, " \n");
 }
 
-static void on_name_found(void *arg, const struct msg_names *answer)
+static void on_name_found(void *arg, enum request_end end, void *answer)
 {
-    if (answer->count == 0)
-        reply(arg, "cmd=lookup_result %s", outcome_of(answer));
-    else if (is_port(answer->names[0].text))
-        reply(arg, "cmd=lookup_result rc=0 port=%s", answer->names[0].text);
+    const struct msg_names *found = answer;
+    if (!found || found->count == 0)
+        reply(arg, "cmd=lookup_result %s", outcome_of(found));
+    else if (is_port(found->names[0].text))
+        reply(arg, "cmd=lookup_result rc=0 port=%s", found->names[0].text);
     else
         reply(arg, "cmd=lookup_result rc=1 msg=not_a_port");
 }
 
 static void ask_names(struct client *client, const struct pmi1_request *request,
-                      enum name_action action, names_fn *fn)
+                      enum name_action action, request_fn *fn)
 {
     struct name name = {.key = (char *)pmi1_request_get(request, "service"),
                         .text = (char *)pmi1_request_get(request, "port")};
@@ -289,10 +292,9 @@ static const struct {
     {"lookup_name", on_lookup_name},
 };
 
-static void on_spawned(void *arg, struct msg_kin_answer *answer)
+static void on_spawned(void *arg, enum request_end end, void *answer)
 {
-    bool ok = answer && answer->end == REQUEST_ANSWERED;
-    reply(arg, "cmd=spawn_result %s", ok ? "rc=0" : "rc=-1 msg=cannot_spawn");
+    reply(arg, "cmd=spawn_result %s", answer ? "rc=0" : "rc=-1 msg=cannot_spawn");
 }
 
 static void add_spawn_line(struct client *client, const char *line)
@@ -302,7 +304,7 @@ static void add_spawn_line(struct client *client, const char *line)
         return;
     spawn->request.rank = rank_of(client);
     if (spawn->is_invalid)
-        on_spawned(client, NULL);
+        on_spawned(client, REQUEST_NOT_FOUND, NULL);
     else
         kin_spawn(&client->server->services->kin, spawn->request, on_spawned, client);
     pmi1_spawn_clear(spawn);

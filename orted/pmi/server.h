@@ -7,7 +7,7 @@
 #include "opal/mca/component.h"
 #include "orted/pmi/services.h"
 
-#define PMI_INTERFACE_VERSION 3
+#define PMI_INTERFACE_VERSION 4
 #define SERVER_NAMESPACE "orted"
 
 /* Only `start` waits: the library's thread handles calls and clients in order. */
@@ -20,6 +20,7 @@ struct pmi_component {
     /* Answers through modex_supply. */
     void (*look_up_rank)(const struct services *services, uint32_t rank, uint32_t ticket);
     void (*tell_event)(const struct services *services, const struct msg_event *event);
+    void (*resume)(const struct services *services);
     void (*tell_death)(const struct services *services, uint32_t rank);
 };
 
@@ -27,7 +28,13 @@ struct pmi_component {
  * has gone. */
 void host_post(mailbox_fn *fn, void *arg);
 struct services *host_find_job(const char *name);
+/* These two also know the jobs that only pass through this daemon. */
+struct services *host_find_any_job(const char *name);
 void host_each_job(void (*fn)(void *arg, const struct services *services), void *arg);
+
+const char *host_node_name(void);
+/* `fn` gets a struct msg_census. */
+void host_ask_root(struct msg_ask *ask, request_fn *fn, void *arg);
 
 /* These jobs have met, so those that are hosted here get to know the others. */
 void host_introduce(const struct job_plan *plans, size_t count);

@@ -27,24 +27,6 @@ static const struct dss_record status = DSS_RECORD(struct msg_status,
     DSS_FIELD(struct msg_status, status, DSS_STATUS),
     DSS_FIELD(struct msg_status, text, DSS_STRING));
 
-static const struct dss_record census_node = DSS_RECORD(struct census_node,
-    DSS_FIELD(struct census_node, name, DSS_STRING),
-    DSS_FIELD(struct census_node, slots, DSS_UINT32),
-    DSS_FIELD(struct census_node, used, DSS_UINT32),
-    DSS_FIELD(struct census_node, is_lost, DSS_BOOL));
-
-static const struct dss_record census_job = DSS_RECORD(struct census_job,
-    DSS_FIELD(struct census_job, id, DSS_JOB_ID),
-    DSS_FIELD(struct census_job, ranks, DSS_UINT32),
-    DSS_FIELD(struct census_job, submitter, DSS_PID),
-    DSS_FIELD(struct census_job, is_queued, DSS_BOOL),
-    DSS_FIELD(struct census_job, seconds, DSS_DOUBLE),
-    DSS_STRV(struct census_job, command));
-
-static const struct dss_record census = DSS_RECORD(struct msg_census,
-    DSS_NESTED_ARRAY(struct msg_census, nodes, node_count, census_node),
-    DSS_NESTED_ARRAY(struct msg_census, jobs, job_count, census_job));
-
 static const struct dss_record contact = DSS_RECORD(struct msg_contact,
     DSS_FIELD(struct msg_contact, daemon, DSS_UINT32),
     DSS_STRV(struct msg_contact, addresses));
@@ -185,8 +167,8 @@ static const struct {
     [MSG_START] = {"start", &submit, LINK_CONTROL, true},
     [MSG_STOP] = {"stop", &status, LINK_CONTROL, false},
     [MSG_KILL] = {"kill", &signal, LINK_CONTROL, false},
-    [MSG_ASK] = {"ask", &status, LINK_CONTROL, false},
-    [MSG_CENSUS] = {"census", &census, LINK_CONTROL, true},
+    [MSG_ASK] = {"ask", &msg_ask_record, LINK_CONTROL, false},
+    [MSG_CENSUS] = {"census", &msg_census_record, LINK_CONTROL, true},
     [MSG_BOOT] = {"boot", &boot, LINK_CONTROL, true},
     [MSG_HELLO] = {"hello", &hello, LINK_CONTROL, false},
     [MSG_REDIRECT] = {"redirect", &contact, LINK_CONTROL, false},
@@ -197,8 +179,11 @@ static const struct {
     [MSG_LOST] = {"lost", &lost, LINK_CONTROL, false},
     [MSG_STEP_SIGNAL] = {"step signal", &signal, LINK_CONTROL, false},
     [MSG_COMPRESSED] = {"compressed", &compressed, LINK_CONTROL, true},
+    [MSG_PROBE] = {"probe", &msg_probe_record, LINK_CONTROL, false},
+    [MSG_READINGS] = {"readings", &msg_readings_record, LINK_CONTROL, false},
     [MSG_LAUNCH] = {"launch", &job_plan_record, LINK_CONTROL, true},
     [MSG_SIGNAL] = {"signal", &signal, LINK_CONTROL, false},
+    [MSG_RESUME] = {"resume", &status, LINK_CONTROL, false},
     [MSG_FREE] = {"free", &status, LINK_CONTROL, false},
     [MSG_REPORTS] = {"reports", &reports, LINK_CONTROL, false},
     [MSG_FAILED] = {"failed", &status, LINK_CONTROL, false},

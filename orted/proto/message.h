@@ -7,9 +7,10 @@
 
 #include "opal/net/link.h"
 #include "orted/job/report.h"
+#include "orted/proto/inspect.h"
 #include "orted/proto/names.h"
 
-#define MESSAGE_PROTOCOL "protocol 7"
+#define MESSAGE_PROTOCOL "protocol 8"
 
 /* What `prun` passes, before its first frame. The last is a pipe that it copies its stdin to,
  * but only on MSG_STDIN_WANTED: a rank on this host reads the real one. */
@@ -42,10 +43,13 @@ enum message_type {
     MSG_LOST,
     MSG_STEP_SIGNAL,
     MSG_COMPRESSED,
+    MSG_PROBE,
+    MSG_READINGS,
     /* about a job; each starts with its id */
     MSG_LAUNCH,
     MSG_SIGNAL,
-    MSG_FREE, /* it is over, and the daemons go on */
+    MSG_RESUME, /* what was held for a debugger; ortectl sends it too */
+    MSG_FREE,   /* it is over, and the daemons go on */
     MSG_REPORTS,
     MSG_FAILED,
     MSG_OUTPUT,
@@ -87,27 +91,6 @@ struct msg_status {
     uint32_t job;
     int32_t status;
     char *text;
-};
-
-struct census_node {
-    char *name;
-    uint32_t slots, used;
-    bool is_lost;
-};
-
-struct census_job {
-    uint32_t id, ranks;
-    pid_t submitter;
-    bool is_queued;
-    double seconds; /* in that state */
-    struct strv command;
-};
-
-struct msg_census {
-    struct census_node *nodes;
-    size_t node_count;
-    struct census_job *jobs;
-    size_t job_count;
 };
 
 /* MSG_BOOT, MSG_REDIRECT and MSG_LISTENING: how to reach a daemon. */
@@ -280,7 +263,10 @@ union message {
     struct msg_submit submit;
     struct msg_signal signal;
     struct msg_status status;
+    struct msg_ask ask;
     struct msg_census census;
+    struct msg_probe probe;
+    struct msg_readings readings;
     struct msg_contact contact;
     struct msg_boot boot;
     struct msg_hello hello;

@@ -36,8 +36,7 @@ uint32_t requests_add(struct requests *table, uint32_t daemon, double timeout, r
     return request->id;
 }
 
-void requests_end(struct requests *table, uint32_t id, enum request_end end,
-                  const struct dss_bytes *answer)
+void requests_end(struct requests *table, uint32_t id, enum request_end end, void *answer)
 {
     struct request *request;
     HASH_FIND(hh, table->open, &id, sizeof id, request);

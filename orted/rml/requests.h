@@ -8,8 +8,8 @@
 
 enum request_end { REQUEST_ANSWERED, REQUEST_NOT_FOUND, REQUEST_TIMED_OUT, REQUEST_UNREACHABLE };
 
-/* `answer` lasts for the call, and is NULL unless REQUEST_ANSWERED. */
-typedef void request_fn(void *arg, enum request_end end, const struct dss_bytes *answer);
+/* `answer`, whose type the asker knows, lasts for the call. It is NULL unless REQUEST_ANSWERED. */
+typedef void request_fn(void *arg, enum request_end end, void *answer);
 
 /* All zero is the empty table. */
 struct requests {
@@ -22,8 +22,7 @@ uint32_t requests_add(struct requests *table, uint32_t daemon, double timeout, r
                       void *arg);
 
 /* Does nothing if the request has ended already. */
-void requests_end(struct requests *table, uint32_t id, enum request_end end,
-                  const struct dss_bytes *answer);
+void requests_end(struct requests *table, uint32_t id, enum request_end end, void *answer);
 
 /* Fails the requests to `top` and to the daemons below it. */
 void requests_fail_subtree(struct requests *table, struct shape shape, uint32_t top);

@@ -82,8 +82,8 @@ static bool start_own_dvm(struct batch *batch, struct error *err)
 static bool count_slots(size_t *slots, struct error *err)
 {
     struct msg_census census = {0};
-    int socket = rendezvous_connect(setting_text("dvm"), NULL, err);
-    bool ok = socket >= 0 && control_ask(socket, &census, err);
+    int socket = rendezvous_connect(setting_text("dvm"), err);
+    bool ok = socket >= 0 && control_ask(socket, &(struct msg_ask){0}, &census, err);
     for (size_t i = 0; i < census.node_count; i++)
         *slots += census.nodes[i].slots;
     message_free(MSG_CENSUS, &census);

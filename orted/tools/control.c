@@ -99,16 +99,17 @@ bool control_start(struct private_root *root, bool is_detached, struct error *er
     return try_start(root, is_detached, &(struct call){.err = err});
 }
 
-bool control_ask(int socket, struct msg_census *census, struct error *err)
+bool control_ask(int socket, const struct msg_ask *ask, struct msg_census *census,
+                 struct error *err)
 {
     struct call call = {.patience = setting_seconds("link_timeout"), .census = census, .err = err};
-    return make_call(&call, socket, MSG_ASK, &(struct msg_status){0});
+    return make_call(&call, socket, MSG_ASK, ask);
 }
 
-bool control_kill(int socket, const struct msg_signal *request, struct error *err)
+bool control_order(int socket, enum message_type type, const void *order, struct error *err)
 {
     struct call call = {.patience = setting_seconds("link_timeout"), .err = err};
-    return make_call(&call, socket, MSG_KILL, request);
+    return make_call(&call, socket, type, order);
 }
 
 /* The link closes when the jobs have ended, and the daemon then removes its folder. */

@@ -10,8 +10,9 @@
 bool control_start(struct private_root *root, bool is_detached, struct error *err);
 
 /* Each of these borrows a socket from rendezvous_connect, which then serves for no other. */
-bool control_ask(int socket, struct msg_census *census, struct error *err);
-bool control_kill(int socket, const struct msg_signal *request, struct error *err);
+bool control_ask(int socket, const struct msg_ask *ask, struct msg_census *census,
+                 struct error *err);
+bool control_order(int socket, enum message_type type, const void *order, struct error *err);
 
 /* Returns when the daemon has gone. */
 bool control_stop(int socket, struct error *err);

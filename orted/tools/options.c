@@ -96,6 +96,8 @@ static void apply_settings(struct job_spec *spec)
     spec->grace = setting_seconds("grace");
     if (!text_to_bool(setting_text("with_ft"), &spec->tolerates_faults))
         spec->tolerates_faults = true; /* it is "ulfm", or its other name "mpi" */
+    spec->stops_on_exec = setting_flag("stop_on_exec");
+    spec->stops_in_init = setting_flag("stop_in_init");
     spec->keep_going = setting_flag("keep_going") || spec->tolerates_faults;
 }
 
@@ -116,10 +118,10 @@ static bool check_dvm_settings(struct error *err)
 static bool take_hosts_only(struct parser *parser, const char *advice, struct error *err)
 {
     const struct app *own = &parser->draft.app, *common = &parser->common.app;
-    if (own->count || own->folder || own->env.count || own->inherited.count || common->env.count ||
-        common->inherited.count || parser->named.count || parser->app_file)
-        return error_set(err, "ranks, folders, variables and MPI parameters belong to a job; %s",
-                         advice);
+    if (own->count || own->folder || own->pset || own->env.count || own->inherited.count ||
+        common->env.count || common->inherited.count || parser->named.count || parser->app_file)
+        return error_set(
+            err, "ranks, sets, folders, variables and MPI parameters belong to a job; %s", advice);
     strv_add_all(&parser->common.hosts, &parser->draft.hosts);
     char *list = strv_join(&parser->common.hosts, ",");
     if (*list)

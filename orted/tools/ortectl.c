@@ -1,5 +1,4 @@
-/* Starts, stops and looks at a persistent DVM. */
-#include <fnmatch.h>
+/* Starts and stops a persistent DVM, and looks at the user's jobs. */
 #include <getopt.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -12,31 +11,39 @@
 #include "opal/util/text.h"
 #include "orted/job/settings.h"
 #include "orted/odls/rendezvous.h"
-#include "orted/tools/census.h"
 #include "orted/tools/control.h"
+#include "orted/tools/ctl/commands.h"
 #include "orted/tools/options.h"
 #include "orted/tools/prte.h"
 
-static const char usage[] =
-    "Usage: ortectl COMMAND [--dvm NAME] [--json]\n\n"
-    "  start [-H LIST] [--hostfile FILE] ...  start a DVM, with prun's options for hosts and "
-    "daemons\n"
-    "  stop                                   end its jobs, and then the DVM\n"
-    "  status                                 show its nodes, slots and queue\n"
-    "  ps                                     show its jobs\n"
-    "  kill [-s SIGNAL] JOB                   signal a job (default: TERM), or cancel a queued "
-    "one\n"
-    "  info                                   show every setting here, and where it comes from\n\n"
-    "prun --dvm NAME runs a job on it. The name of one that was given none is " DEFAULT_DVM ".\n";
-
-struct request {
-    const char *command;
-    struct msg_signal kill;
+static const struct command {
+    const char *name;
+    const char *options; /* their letters in `parse`, beside those that all take */
+    bool takes_words;
+    command_fn *run; /* NULL: it has prun's options */
+    const char *synopsis, *help;
+} commands[] = {
+    {"start", "", false, NULL, "[-H LIST] ...",
+     "start a DVM, with prun's options for hosts and daemons"},
+    {"stop", "", false, command_stop, "", "end its jobs, and then the DVM"},
+    {"status", "", false, command_status, "", "show its nodes, slots and queue"},
+    {"ps", "p", false, command_ps, "[--pid PID]",
+     "show your jobs and their ranks, with or without a DVM"},
+    {"kill", "ps", true, command_kill, "[-s SIGNAL] JOB",
+     "signal a job (default: TERM), or cancel a queued one"},
+    {"release", "p", true, command_release, "JOB", "let a job go that waits for a debugger"},
+    {"info", "", false, command_info, "", "show the components, and each setting with its source"},
 };
 
-static bool is_command(const struct request *request, const char *name)
+static int print_usage(void)
 {
-    return strcmp(request->command, name) == 0;
+    puts("Usage: ortectl COMMAND [--dvm NAME] [--json]\n");
+    for (const struct command *each = commands; each < commands + ARRAY_LEN(commands); each++)
+        printf("  %s %-*s %s\n", each->name, 36 - (int)strlen(each->name), each->synopsis,
+               each->help);
+    return puts("\nprun --dvm NAME runs a job on a DVM. The name of one that was given none "
+                "is " DEFAULT_DVM
+                ".\n--pid PID names a job by the process id of its prun, in place of JOB.") < 0;
 }
 
 static bool parse_signal(const char *text, int32_t *signal, struct error *err)
@@ -52,38 +59,43 @@ static bool parse_signal(const char *text, int32_t *signal, struct error *err)
     return true;
 }
 
-static bool parse_option(int option, const char *word, struct request *request, struct error *err)
+static bool apply_option(int option, struct invocation *call, struct error *err)
 {
-    if (option == 'd')
+    switch (option) {
+    case 'd':
         return param_set("dvm", optarg, PARAM_COMMAND_LINE, setting_check, err);
-    if (option == 'u')
+    case 'u':
         return prte_choose_dvm(optarg, err);
-    if (option == 'j')
+    case 'p':
+        return text_to_number(optarg, 1, INT32_MAX, &call->pid) ||
+               error_set(err, "\"%s\" is not a process id", optarg);
+    case 's':
+        return parse_signal(optarg, &call->signal, err);
+    default:
         return param_set("json", "yes", PARAM_COMMAND_LINE, NULL, err);
-    if (option == 's' && is_command(request, "kill"))
-        return parse_signal(optarg, &request->kill.signal, err);
-    if (option == ':')
-        return error_set(err, "%s needs a value", word);
-    return error_set(err, "%s has no such option; see ortectl --help", request->command);
+    }
 }
 
-static bool parse(int argc, char **argv, struct request *request, struct error *err)
+static bool parse(const struct command *command, int argc, char **argv, struct invocation *call,
+                  struct error *err)
 {
     static const struct option options[] = {{"dvm", required_argument, NULL, 'd'},
                                             {"dvm-uri", required_argument, NULL, 'u'},
                                             {"json", no_argument, NULL, 'j'},
+                                            {"pid", required_argument, NULL, 'p'},
                                             {0}};
-    for (int option; (option = getopt_long(argc, argv, ":s:", options, NULL)) != -1;)
-        if (!parse_option(option, argv[optind - 1], request, err))
+    for (int option; (option = getopt_long(argc, argv, ":s:", options, NULL)) != -1;) {
+        if (option == ':')
+            return error_set(err, "%s needs a value", argv[optind - 1]);
+        if (!strchr("duj", option) && !strchr(command->options, option))
+            return error_set(err, "%s has no such option; see ortectl --help", command->name);
+        if (!apply_option(option, call, err))
             return false;
-    if (is_command(request, "kill") &&
-        (optind == argc || !text_to_number(argv[optind++], 1, UINT32_MAX, &request->kill.job)))
-        return error_set(err, "kill needs the number of a job, as ortectl ps shows it");
-    int signal = request->kill.signal;
-    request->kill.ends_job = signal == SIGINT || signal == SIGTERM || signal == SIGHUP ||
-                             signal == SIGQUIT || signal == SIGKILL;
-    return optind == argc ? settings_load(SITE_SETTINGS, err)
-                          : error_set(err, "%s takes no \"%s\"", request->command, argv[optind]);
+    }
+    call->words = (struct strv){argv + optind, (size_t)(argc - optind)};
+    if (optind < argc && !command->takes_words)
+        return error_set(err, "%s takes no \"%s\"", command->name, argv[optind]);
+    return settings_load(SITE_SETTINGS, err);
 }
 
 static bool start(int argc, char **argv, struct error *err)
@@ -98,53 +110,26 @@ static bool start(int argc, char **argv, struct error *err)
     if (!control_start(&root, true, err))
         return false;
     if (as_json)
-        return param_set("json", "yes", PARAM_COMMAND_LINE, NULL, NULL);
+        return command_status(&(struct invocation){.as_json = true}, err);
     if (!setting_flag("quiet"))
         printf("DVM ready; run jobs with prun --dvm %s\n", setting_text("dvm"));
     return true;
 }
 
-static bool show(const struct request *request, int socket, const char *name, struct error *err)
+static bool run(const char *name, int argc, char **argv, struct error *err)
 {
-    struct msg_census census = {0};
-    if (!control_ask(socket, &census, err))
-        return false;
-    if (is_command(request, "ps"))
-        census_print_jobs(&census, setting_flag("json"));
-    else
-        census_print_status(&census, name, rendezvous_peer(socket), setting_flag("json"));
-    message_free(MSG_CENSUS, &census);
-    return true;
-}
-
-static bool act(const struct request *request, struct error *err)
-{
-    char *name;
-    int socket = rendezvous_connect(setting_text("dvm"), &name, err);
-    bool ok = socket >= 0;
-    if (ok && is_command(request, "stop"))
-        ok = control_stop(socket, err);
-    else if (ok && is_command(request, "kill"))
-        ok = control_kill(socket, &request->kill, err);
-    else if (ok)
-        ok = show(request, socket, name, err);
-    free(name);
-    return ok;
-}
-
-static bool run(const char *command, int argc, char **argv, struct error *err)
-{
-    struct request request = {.command = command, .kill.signal = SIGTERM};
-    if (is_command(&request, "start"))
-        return start(argc, argv, err) && (!setting_flag("json") || act(&request, err));
-    if (fnmatch("@(stop|status|ps|kill|info)", request.command, FNM_EXTMATCH) != 0)
-        return error_set(err, "there is no command \"%s\"; see ortectl --help", command);
-    if (!parse(argc, argv, &request, err))
-        return false;
-    if (!is_command(&request, "info"))
-        return act(&request, err);
-    census_print_settings(setting_flag("json"));
-    return true;
+    struct invocation call = {.command = name, .signal = SIGTERM};
+    for (const struct command *each = commands; each < commands + ARRAY_LEN(commands); each++) {
+        if (strcmp(each->name, name) != 0)
+            continue;
+        if (!each->run)
+            return start(argc, argv, err);
+        if (!parse(each, argc, argv, &call, err))
+            return false;
+        call.as_json = setting_flag("json");
+        return each->run(&call, err);
+    }
+    return error_set(err, "there is no command \"%s\"; see ortectl --help", name);
 }
 
 static bool run_by_name(int argc, char **argv, struct error *err)
@@ -165,7 +150,7 @@ int main(int argc, char **argv)
     open_missing_stdio();
     for (int i = 1; i < argc; i++) {
         if (strcmp(argv[i], "--help") == 0 || strcmp(argv[i], "-h") == 0)
-            return fputs(usage, stdout) < 0;
+            return print_usage();
         if (strcmp(argv[i], "--version") == 0)
             return puts("ortectl (" PACKAGE_NAME ") " PACKAGE_VERSION) < 0;
     }

@@ -159,7 +159,7 @@ static void on_guardian_exit(void *arg, int status)
 static int reach_root(struct client *client, struct error *err)
 {
     if (client->dvm)
-        return rendezvous_connect(client->dvm, NULL, err);
+        return rendezvous_connect(client->dvm, err);
     if (!private_root_start(&client->root, false, err))
         return -1;
     reap_watch(client->root.guardian, on_guardian_exit, client);

@@ -172,8 +172,8 @@ const struct option spellings[] = {
     REFUSED("continuous max-restarts", "no rank is restarted; --keep-going or --with-ft ulfm lets the others go on"),
     REFUSED("print-all-exitcodes", "the first failure is reported; with --keep-going the others run to their end"),
     REFUSED("forward-signals", "INT, TERM, HUP, QUIT, USR1, USR2, ALRM, XCPU and TSTP are always passed on"),
-    REFUSED("debug debugger tv stop-on-exec stop-in-init stop-in-app get-stack-traces report-state-on-timeout",
-            "run the debugger as the program, or attach it to a rank"),
+    REFUSED("debug debugger tv stop-in-app get-stack-traces report-state-on-timeout",
+            "hold the job with --stop-on-exec or --stop-in-init, and attach the debugger"),
 
     /* Daemons */
     {"launcher bootstrap", "NAME", parameter_by_option, NULL, "HYDRA_LAUNCHER", NULL},

@@ -100,3 +100,8 @@ def pmix(tmp_path_factory):
 @pytest.fixture(scope="session")
 def pmix_services(tmp_path_factory):
     return build_pmix(tmp_path_factory.mktemp("pmix"), "pmix_services")
+
+
+@pytest.fixture(scope="session")
+def pmix_tool(tmp_path_factory):
+    return build_pmix(tmp_path_factory.mktemp("pmix"), "pmix_tool")

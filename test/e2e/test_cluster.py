@@ -134,3 +134,18 @@ def test_slurms_warning_reaches_every_rank_once(cluster, tmp_path, scope):
     scancel {scope} -s USR1 $job
     until [ "$(grep -c more out)" = 3 ]; do sleep 0.1; done; settle; grep more out"""
     assert succeeds(cluster(script, "--slurm")) == 3 * ["more: None"]
+
+
+DVM_SCRIPT = """ortectl start -q {hosts} && export ORTED_DVM=default && prun -n 4 {mpi} &&
+    yes -- '-n 1 hostname' | head -n 40 >jobs && prun --batch jobs | wc -l
+    status=$?; ortectl stop; exit $status"""
+
+
+def test_a_dvm_over_ssh(cluster, mpi):
+    script = DVM_SCRIPT.format(hosts="--fanout 1 -H n1:1,n2:2,n3:1", mpi=mpi)
+    assert succeeds(cluster(f"({script})")) == [*GREETINGS, "40"]
+
+
+def test_a_dvm_in_a_slurm_allocation(cluster, build_mpi, tmp_path):
+    (tmp_path / "script").write_text(DVM_SCRIPT.format(hosts="", mpi=build_mpi("openmpi4")))
+    assert succeeds(cluster("salloc -Q -N3 -n4 bash script", "--slurm")) == [*GREETINGS, "40"]

@@ -229,7 +229,7 @@ def test_ps_keeps_a_command_as_text(prun, dvm):
     read_lines(job, 1)
     assert dvm.ask("ps")["jobs"][0]["command"][-2:] == [word, "?"]
     shown = dvm.ctl("ps").stdout
-    assert shown.count(b"\n") == 2 and b"\033" not in shown
+    assert b"[2J\\x0a" in shown and b"\033" not in shown
     release(job)
 
 
@@ -337,3 +337,22 @@ def test_scripts_for_prrte_run(prun, dvm, options):
     assert prun.run([compat / "pterm", "--dvm-uri", "file:uri"]).returncode == 0
     assert prte.wait(30) == 0
     assert "no DVM" in dvm.refuses("status")
+
+
+def test_a_stray_that_hides_is_killed_with_its_job(prun, dvm):
+    dvm.start()
+    pid = prun.ok("-n", 1, *sh("setsid env -i sh -c 'echo $$; exec sleep 99 >&- 2>&-' | head -1 &"
+                               "sleep 0.2")).strip().decode()
+    assert state_of(pid) == ""
+
+
+def test_info_lists_the_components(dvm, tmp_path):
+    (tmp_path / "ras_mine.so").touch()
+    shown = json.loads(dvm.ctl("info", "--json", env={"ORTED_PLUGIN_PATH": "."}).stdout)
+    found = {name: each["components"] for name, each in shown["frameworks"].items()}
+    assert (found["ras"]["mine"], found["plm"]["ssh"]) == ("./ras_mine.so", "built in")
+    assert Path(found["oob"]["tcp"]).exists()
+
+
+def test_a_process_set_belongs_to_a_job(dvm):
+    assert "belong to a job" in dvm.refuses("start", "--pset", "workers")

@@ -217,7 +217,10 @@ def listening_ports(pid):
 def test_tcp_keeps_to_its_ports_and_admits_no_stranger(prun):
     job, daemons = start_and_find_daemons(prun, *SIMULATED, "--iface", "lo", "--port-range",
                                           "24310-24319", "-H", "a,b", count=2)
-    [port] = listening_ports(parent_of(parent_of(daemons[0])))
+    root = parent_of(parent_of(daemons[0]))
+    contact, = (prun.folder / "tmp").glob(f"pmix.{os.uname().nodename}.tool.*")
+    for_tools = int(contact.read_text().split()[0].rpartition(":")[2])
+    [port] = set(listening_ports(root)) - {for_tools}
     assert 24310 <= port <= 24319
     stranger = prun.run(["openssl", "s_client", "-connect", f"127.0.0.1:{port}", "-tls1_3", "-psk",
                          64 * "0", "-psk_identity", "orted daemon 0"])

@@ -98,3 +98,9 @@ def test_a_childs_stalled_reader_does_not_outlast_the_time_limit(prun, program):
     job = prun.start("--timeout", 2, "--grace", 0.1, "-n", 1, program,
                      f"shell:{program} rounds; yes")
     assert job.wait(30) == 124
+
+
+def test_a_child_that_is_larger_than_the_allocation_is_refused(prun, program):
+    result = prun("-H", "localhost:1", program, "late")
+    assert result.returncode != 0 and b"2 ranks need as many slots, but -H gives 1" in result.stderr
+    assert b"parent 3" in prun.ok("-H", "localhost:1", "--oversubscribe", program, "late")

@@ -10,8 +10,14 @@ static uint8_t bytes[] = {0, 255, '\n', 7};
 static struct app app = {{words, 3}, {words + 1, 2}, one, 4, .inherited = {words, 1}, .pset = two};
 static struct map_block block = {1, 2, 3, 4};
 static struct host host = {.name = one, .user = two, .port = 2222};
-static struct census_node census_node = {one, 4, 3, true};
-static struct census_job census_job = {1, 2, 3, true, 4.5, {words, 2}};
+static struct dss_proc_stats process = {.pid = 7, .command = one};
+static struct rank_reading reading = {{.pid = 1}, one, two, 1,        2, 3,    4.5,  6,
+                                      7.5,        8,   9,   &process, 1, true, three};
+static struct query_answer answer = {one, true};
+static struct census_counter counter = {one, two, three, 4, 5, true};
+static struct census_node census_node = {one,      4, 3, true, true,    {.load1 = 1},
+                                         &counter, 1, 2, 3,    &answer, 1};
+static struct census_job census_job = {1, 2, 3, true, 4.5, {words, 2}, one, &reading, 1};
 static struct job_plan plan = {.id = 1, .name = one};
 static struct node_kind kind = {UINT64_MAX - 1, one, ids, 3};
 static struct name name = {one, two, {bytes, sizeof bytes}, three, 4};
@@ -25,7 +31,8 @@ static struct rank_report report = {1, 2, RANK_EXITED, WIREUP_JOINED, 3, -5, 6.5
               .tag_output = true, .timestamp_output = true, .output_folder = three, \
               .tag_pattern = one, .stdout_pattern = two, .stderr_pattern = three, \
               .hides_stdout = true, .hides_stderr = true, .merges_stderr = true, \
-              .timeout = 1.5, .grace = 2.5, .keep_going = true, .tolerates_faults = true}
+              .timeout = 1.5, .grace = 2.5, .keep_going = true, .tolerates_faults = true, \
+              .stops_on_exec = true, .stops_in_init = true}
 #define SIGNAL {.signal = {1, 15, true, true}}
 #define STATUS {.status = {1, -2, one}}
 #define CONTACT {.contact = {1, {words, 2}}}
@@ -45,8 +52,8 @@ static const union message samples[MESSAGE_TYPES] = {
     [MSG_START] = {.submit = {{words, 1}, SPEC}},
     [MSG_STOP] = STATUS,
     [MSG_KILL] = SIGNAL,
-    [MSG_ASK] = STATUS,
-    [MSG_CENSUS] = {.census = {&census_node, 1, &census_job, 1}},
+    [MSG_ASK] = {.ask = {{1, 2, 3, {words, 2}}, one, two, true, true, 4.5}},
+    [MSG_CENSUS] = {.census = {1, one, 2.5, &census_node, 1, &census_job, 1}},
     [MSG_BOOT] = {.boot = {{words, 1}, one, two, DATA, {1, {words, 2}}}},
     [MSG_HELLO] = {.hello = {one}},
     [MSG_REDIRECT] = CONTACT,
@@ -65,6 +72,9 @@ static const union message samples[MESSAGE_TYPES] = {
                                .cpu_lists = {words, 3}, .topology = two,
                                .hints = {words, 1}, .folder_variables = {words, 2}}},
     [MSG_SIGNAL] = SIGNAL,
+    [MSG_PROBE] = {.probe = {1, 2, 3, {words, 2}}},
+    [MSG_READINGS] = {.readings = {1, &reading, 1, {.host = one}, &answer, 1}},
+    [MSG_RESUME] = STATUS,
     [MSG_FREE] = STATUS,
     [MSG_REPORTS] = {.reports = {1, &report, 1}},
     [MSG_FAILED] = STATUS,
@@ -88,29 +98,31 @@ static const union message samples[MESSAGE_TYPES] = {
 };
 /* clang-format on */
 
+/* clang-format off */
+#define WHOLE(sample) {&(sample), sizeof(sample)}
+static const struct pointee {
+    const void *address;
+    size_t size; /* 0: it is not looked into */
+} pointees[] = {
+    {one, 0}, {two, 0}, {three, 0}, {words, 0}, {words + 1, 0}, {ids, 0}, {bytes, 0}, {&host, 0},
+    {&plan, 0}, WHOLE(app), WHOLE(block), WHOLE(kind), WHOLE(report), WHOLE(name), WHOLE(process),
+    WHOLE(reading), WHOLE(answer), WHOLE(counter), WHOLE(census_node), WHOLE(census_job), {NULL, 0}};
+/* clang-format on */
+
 /* Each word of a decoded message equals the sample's, or is a pointer in both. */
 static void assert_no_field_is_lost(const void *decoded, const void *sample, size_t size)
 {
-    const void *const pointees[] = {one,   two,          three,       words, words + 1, ids,
-                                    bytes, &app,         &block,      &host, &kind,     &report,
-                                    &name, &census_node, &census_job, &plan};
     for (size_t at = 0; at < size; at += sizeof(void *)) {
         const void *ours, *theirs;
-        bool is_pointer = false;
+        const struct pointee *pointee = pointees;
         memcpy(&ours, (const char *)decoded + at, sizeof ours);
         memcpy(&theirs, (const char *)sample + at, sizeof theirs);
-        for (size_t i = 0; i < ARRAY_LEN(pointees); i++)
-            is_pointer |= theirs == pointees[i];
-        if (is_pointer ? !ours : ours != theirs)
+        while (pointee->address && pointee->address != theirs)
+            pointee++;
+        if (pointee->address ? !ours : theirs && ours != theirs)
             fail_msg("the field near byte %zu of %zu did not arrive", at, size);
-        if (theirs == &app || theirs == &kind || theirs == &report || theirs == &block ||
-            theirs == &name)
-            assert_no_field_is_lost(ours, theirs,
-                                    theirs == &app      ? sizeof app
-                                    : theirs == &kind   ? sizeof kind
-                                    : theirs == &name   ? sizeof name
-                                    : theirs == &report ? sizeof report
-                                                        : sizeof block);
+        else
+            assert_no_field_is_lost(ours, theirs, pointee->size);
     }
 }
 

@@ -50,7 +50,7 @@ static void hops_follow_the_tree_and_go_up_only_to_leave_a_subtree(void **state)
 }
 
 static const struct shape binary = {15, 2};
-static const struct dss_bytes the_answer;
+static struct dss_bytes the_answer;
 static struct requests table;
 
 struct outcome {
@@ -60,7 +60,7 @@ struct outcome {
     struct outcome *cancels; /* another request, which this one's callback ends */
 };
 
-static void on_end(void *arg, enum request_end end, const struct dss_bytes *answer)
+static void on_end(void *arg, enum request_end end, void *answer)
 {
     struct outcome *outcome = arg;
     assert_ptr_equal(answer, end == REQUEST_ANSWERED ? &the_answer : NULL);

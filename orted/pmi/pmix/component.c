@@ -47,5 +47,6 @@ const struct pmi_component pmi_pmix_component = {
     .remove_job = namespace_deregister,
     .look_up_rank = upcalls_fetch_local_data,
     .tell_event = events_deliver,
+    .resume = events_release,
     .tell_death = events_deliver_death,
 };

@@ -1,11 +1,11 @@
-/* PMIx job control: a rank signals ranks of its own job. */
+/* PMIx job control: a rank or a tool signals ranks of one job. */
 #include <signal.h>
 #include <stdlib.h>
 
 #include "orted/pmi/pmix/library.h"
 
 struct command {
-    pmix_proc_t sender;
+    pmix_proc_t job;
     struct msg_collective targets; /* only its ranks */
     int signal;
     pmix_status_t status;
@@ -24,7 +24,7 @@ static void finish(pmix_status_t unused, void *arg)
 static void serve(void *arg)
 {
     struct command *command = arg;
-    const struct services *services = host_find_job(command->sender.nspace);
+    const struct services *services = host_find_any_job(command->job.nspace);
     struct msg_control control = {0, command->signal, command->targets.ranks,
                                   command->targets.rank_count};
     if (!services) {
@@ -44,6 +44,10 @@ static pmix_status_t choose_signal(const pmix_info_t *info, size_t count, int *s
         *signal = SIGKILL;
     else if (info_flag(info, count, PMIX_JOB_CTRL_TERMINATE))
         *signal = SIGTERM;
+    else if (info_flag(info, count, PMIX_JOB_CTRL_PAUSE))
+        *signal = SIGSTOP;
+    else if (info_flag(info, count, PMIX_JOB_CTRL_RESUME))
+        *signal = SIGCONT;
     else if (info_find(info, count, PMIX_JOB_CTRL_SIGNAL))
         *signal = info_number(info, count, PMIX_JOB_CTRL_SIGNAL, 0);
     else
@@ -55,9 +59,8 @@ pmix_status_t control_on_job_control(const pmix_proc_t *sender, const pmix_proc_
                                      size_t target_count, const pmix_info_t *info, size_t count,
                                      pmix_info_cbfunc_t done, void *arg)
 {
-    struct command command = {.sender = *sender, .done = done, .library_arg = arg};
-    if (target_count > 0 && strcmp(targets[0].nspace, sender->nspace) != 0)
-        return PMIX_ERR_NOT_SUPPORTED;
+    struct command command = {
+        .job = target_count ? targets[0] : *sender, .done = done, .library_arg = arg};
     pmix_status_t status = choose_signal(info, count, &command.signal);
     if (status == PMIX_SUCCESS)
         status = procs_to_ranks(targets, target_count, &command.targets);

@@ -1,5 +1,6 @@
 /* PMIx events between libpmix and the other nodes of a job. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "orted/coll/events.h"
 #include "orted/pmi/pmix/library.h"
@@ -7,18 +8,49 @@
 struct raised {
     pmix_proc_t source;
     struct msg_event event;
+    struct strv jobs; /* that its custom range names */
 };
+
+/* A rank's event is for its own job, and a tool's for the jobs that it names, or else for all. */
+static void spread_in(void *arg, const struct services *services)
+{
+    struct raised *raised = arg;
+    const struct job_plan *plan = &services->job->plan;
+    struct tree *tree = services->team.tree;
+    if (host_find_job(raised->source.nspace)
+            ? strcmp(raised->source.nspace, plan->name) != 0
+            : raised->jobs.count > 0 && !strv_contains(&raised->jobs, plan->name))
+        return;
+    raised->event.job = plan->id;
+    if (!host_find_job(raised->source.nspace))
+        raised->event.source =
+            PMIX_RANK_UNDEF; /* or the rank of that number would be passed over */
+    if (raised->event.code == PMIX_DEBUGGER_RELEASE && plan->spec.stops_on_exec)
+        tree_send(tree, ROOT_DAEMON, MSG_RESUME, &(struct msg_status){.job = plan->id});
+    events_spread(&services->team, tree->self, MSG_EVENT, &raised->event);
+}
 
 static void spread(void *arg)
 {
     struct raised *raised = arg;
-    const struct services *services = host_find_job(raised->source.nspace);
-    if (services) {
-        raised->event.job = services->job->plan.id;
-        events_spread(&services->team, services->team.tree->self, MSG_EVENT, &raised->event);
-    }
+    /* That of a job which has just gone is nobody's. */
+    if (host_find_job(raised->source.nspace) || !strchr(raised->source.nspace, '@'))
+        host_each_job(spread_in, raised);
     message_free(MSG_EVENT, &raised->event);
+    strv_clear(&raised->jobs);
     free(raised);
+}
+
+static void name_jobs(const pmix_value_t *range, struct strv *jobs)
+{
+    if (range && range->type == PMIX_PROC)
+        strv_add(jobs, range->data.proc->nspace);
+    if (!range || range->type != PMIX_DATA_ARRAY || range->data.darray->type != PMIX_PROC)
+        return;
+    const pmix_proc_t *procs = range->data.darray->array;
+    for (size_t i = 0; i < range->data.darray->size; i++)
+        if (!strv_contains(jobs, procs[i].nspace))
+            strv_add(jobs, procs[i].nspace);
 }
 
 /* The library has told this node's clients already. */
@@ -29,9 +61,10 @@ pmix_status_t events_on_notify(pmix_status_t code, const pmix_proc_t *source,
     if (range == PMIX_RANGE_RM || range == PMIX_RANGE_LOCAL || range == PMIX_RANGE_PROC_LOCAL)
         return PMIX_OPERATION_SUCCEEDED;
     pmix_data_array_t array = {PMIX_INFO, count, info};
-    struct raised raised = {*source, {.code = code, .source = source->rank}};
+    struct raised raised = {*source, {.code = code, .source = source->rank}, {0}};
     if (!value_pack(&(pmix_value_t){PMIX_DATA_ARRAY, {.darray = &array}}, &raised.event.info))
         return PMIX_ERR_PACK_FAILURE;
+    name_jobs(info_find(info, count, PMIX_EVENT_CUSTOM_RANGE), &raised.jobs);
     host_post(spread, xmemdup(&raised, sizeof raised));
     return PMIX_OPERATION_SUCCEEDED;
 }
@@ -83,6 +116,11 @@ void events_deliver(const struct services *services, const struct msg_event *eve
         notify(services->job, event->code, event->source, value.data.darray->array,
                value.data.darray->size);
     PMIx_Value_destruct(&value);
+}
+
+void events_release(const struct services *services)
+{
+    notify(services->job, PMIX_DEBUGGER_RELEASE, PMIX_RANK_UNDEF, NULL, 0);
 }
 
 void events_deliver_death(const struct services *services, uint32_t rank)

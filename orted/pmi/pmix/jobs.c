@@ -10,14 +10,15 @@ struct spawning {
     void *arg;
 };
 
-static void on_spawned(void *arg, struct msg_kin_answer *answer)
+static void on_spawned(void *arg, enum request_end end, void *reply)
 {
     struct spawning *spawning = arg;
-    bool ok = answer && answer->end == REQUEST_ANSWERED;
+    const struct msg_kin_answer *answer = reply;
     pmix_proc_t child = {0};
-    if (ok)
+    if (answer)
         PMIX_LOAD_PROCID(&child, answer->name, 0);
-    spawning->done(ok ? PMIX_SUCCESS : PMIX_ERR_JOB_FAILED_TO_LAUNCH, child.nspace, spawning->arg);
+    spawning->done(answer ? PMIX_SUCCESS : PMIX_ERR_JOB_FAILED_TO_LAUNCH, child.nspace,
+                   spawning->arg);
     message_free(MSG_SPAWN, &spawning->request);
     free(spawning);
 }
@@ -29,7 +30,7 @@ static void ask_to_spawn(void *arg)
     if (services)
         kin_spawn(&services->kin, spawning->request, on_spawned, spawning);
     else
-        on_spawned(spawning, NULL);
+        on_spawned(spawning, REQUEST_UNREACHABLE, NULL);
 }
 
 /* A directive of the program wins over one of the job. */
@@ -94,10 +95,11 @@ struct attendance {
     void *arg;
 };
 
-static void on_met(void *arg, struct msg_kin_answer *answer)
+static void on_met(void *arg, enum request_end end, void *reply)
 {
     struct attendance *attendance = arg;
-    pmix_status_t status = request_status(answer ? answer->end : REQUEST_UNREACHABLE);
+    const struct msg_kin_answer *answer = reply;
+    pmix_status_t status = request_status(end);
     if (answer)
         host_introduce(answer->plans, answer->plan_count);
     size_t size = answer ? answer->data.size : 0;
@@ -119,7 +121,7 @@ static void ask_to_meet(void *arg)
     if (services)
         kin_meet(&services->kin, attendance->request, on_met, attendance);
     else
-        on_met(attendance, NULL);
+        on_met(attendance, REQUEST_UNREACHABLE, NULL);
 }
 
 static pmix_status_t attend(struct attendance attendance, const pmix_proc_t *procs, size_t count,

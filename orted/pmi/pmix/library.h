@@ -30,6 +30,7 @@ pmix_status_t events_on_notify(pmix_status_t code, const pmix_proc_t *source,
                                pmix_op_cbfunc_t done, void *arg);
 void events_watch_heartbeats(void);
 void events_deliver(const struct services *services, const struct msg_event *event);
+void events_release(const struct services *services);
 void events_deliver_death(const struct services *services, uint32_t rank);
 
 pmix_status_t publish_on_publish(const pmix_proc_t *proc, const pmix_info_t *info, size_t count,
@@ -48,6 +49,18 @@ pmix_status_t control_on_job_control(const pmix_proc_t *sender, const pmix_proc_
                                      pmix_info_cbfunc_t done, void *arg);
 pmix_status_t query_on_query(pmix_proc_t *proc, pmix_query_t *queries, size_t count,
                              pmix_info_cbfunc_t done, void *arg);
+
+struct topic {
+    const char *key;
+    bool is_local;  /* it needs no census */
+    uint32_t wants; /* of one job's ranks; 0: it is not about one job */
+    void (*answer)(const struct msg_census *census, pmix_value_t *value);
+};
+/* NULL if it is not supported. */
+const struct topic *topic_find(const char *key);
+
+void tools_on_connected(pmix_info_t *info, size_t count, pmix_tool_connection_cbfunc_t done,
+                        void *arg);
 
 /* The callbacks for lookups, queries and job control are safe on no other thread. */
 void run_on_library_thread(pmix_op_cbfunc_t fn, void *arg);

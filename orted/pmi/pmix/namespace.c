@@ -181,6 +181,8 @@ static bool describe_job(void *list, const struct services *services, struct err
     add_outline(list, job);
     add_text(list, PMIX_TMPDIR, services->node.folder);
     add_flag(list, PMIX_TDIR_RMCLEAN);
+    if (job->plan.spec.stops_in_init)
+        add_rank(list, PMIX_DEBUG_STOP_IN_INIT, PMIX_RANK_WILDCARD);
     add_apps(list, &job->plan.spec);
     add_set_members(list, &job->plan.spec);
     if (job->plan.shares_topology)

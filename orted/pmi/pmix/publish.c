@@ -54,10 +54,11 @@ static void finish(pmix_status_t unused, void *arg)
     errand_destroy(errand);
 }
 
-static void on_reply(void *arg, const struct msg_names *reply)
+static void on_reply(void *arg, enum request_end end, void *reply)
 {
     struct errand *errand = arg;
-    dss_copy_record(&msg_names_record, &errand->reply, reply);
+    dss_copy_record(&msg_names_record, &errand->reply,
+                    reply ? reply : &(struct msg_names){.status = NAME_GONE});
     run_on_library_thread(finish, errand);
 }
 
@@ -68,7 +69,7 @@ static void ask(void *arg)
     if (services)
         names_ask(services->names, errand->request, on_reply, errand);
     else
-        on_reply(errand, &(struct msg_names){.status = NAME_GONE});
+        on_reply(errand, REQUEST_UNREACHABLE, NULL);
 }
 
 static struct errand *errand_create(const pmix_proc_t *proc, enum name_action action, size_t room,

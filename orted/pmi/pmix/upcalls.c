@@ -133,7 +133,7 @@ static pmix_status_t on_fence(const pmix_proc_t *procs, size_t count, const pmix
     return status;
 }
 
-static void on_fetched(void *arg, enum request_end end, const struct dss_bytes *answer)
+static void on_fetched(void *arg, enum request_end end, void *answer)
 {
     finish(arg, request_status(end), answer);
 }
@@ -224,6 +224,7 @@ pmix_server_module_t upcalls = {
     .lookup = publish_on_lookup,
     .unpublish = publish_on_unpublish,
     .group = groups_on_group,
+    .tool_connected = tools_on_connected,
     .query = query_on_query,
     .job_control = control_on_job_control,
     .notify_event = events_on_notify,

@@ -1,0 +1,22 @@
+/* Debuggers and other PMIx tools. The gate has let in only those of the daemon's own user. */
+#include <string.h>
+
+#include "orted/pmi/gate.h"
+#include "orted/pmi/pmix/library.h"
+
+#define TOOL_PREFIX SERVER_NAMESPACE "-tool-"
+
+void tools_on_connected(pmix_info_t *info, size_t count, pmix_tool_connection_cbfunc_t done,
+                        void *arg)
+{
+    static unsigned tools;
+    const pmix_value_t *name = info_find(info, count, PMIX_NSPACE);
+    const pmix_value_t *rank = info_find(info, count, PMIX_RANK);
+    pmix_proc_t tool = {.rank = rank ? rank->data.rank : 0};
+    if (name && name->type == PMIX_STRING && name->data.string)
+        snprintf(tool.nspace, sizeof tool.nspace, "%s", name->data.string);
+    else
+        snprintf(tool.nspace, sizeof tool.nspace, TOOL_PREFIX "%u", ++tools);
+    gate_mark_library_thread();
+    done(PMIX_SUCCESS, &tool, arg);
+}
