@@ -46,12 +46,13 @@ libexec_orted_plugins_pmi_pmix_so_CFLAGS = $(plugin_cflags)
 libexec_orted_plugins_pmi_pmix_so_LDFLAGS = $(plugin_ldflags)
 libexec_orted_plugins_pmi_pmix_so_LDADD = $(PMIX_LIBS)
 
-pkginclude_HEADERS = orted/include/orted/oob.h orted/include/orted/plm.h orted/include/orted/ras.h \
+pkginclude_HEADERS = orted/include/orted/event.h \
+	orted/include/orted/oob.h orted/include/orted/plm.h orted/include/orted/ras.h \
 	orted/include/orted/rmaps.h
 opalincludedir = $(pkgincludedir)
 nobase_opalinclude_HEADERS = opal/dss/dss.h opal/dss/registry.h opal/dss/stats.h opal/dss/types.h \
 	opal/event/loop.h opal/mca/component.h opal/mca/param.h opal/net/link.h opal/util/alloc.h \
-	opal/util/error.h opal/util/hostlist.h opal/util/strv.h
+	opal/util/error.h opal/util/hostlist.h opal/util/size.h opal/util/strv.h
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = orted-plugin.pc
 

@@ -123,7 +123,7 @@ static void on_readings(void *arg, uint32_t daemon, struct msg_readings *reading
 {
     struct inspection *inspection = arg;
     inspection->by_daemon[daemon] = (struct census_node){.has_answered = true,
-                                                         .stats = readings->node,
+                                                         .sample.stats = readings->node,
                                                          .answers = readings->answers,
                                                          .answer_count = readings->answer_count};
     bytebuf_add(&inspection->readings, readings->ranks,

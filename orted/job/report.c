@@ -11,7 +11,16 @@ const struct dss_record rank_report_record = DSS_RECORD(struct rank_report,
     DSS_FIELD(struct rank_report, joins, DSS_UINT32),
     DSS_FIELD(struct rank_report, code, DSS_STATUS),
     DSS_FIELD(struct rank_report, seconds, DSS_DOUBLE),
-    DSS_FIELD(struct rank_report, text, DSS_STRING));
+    DSS_FIELD(struct rank_report, text, DSS_STRING),
+    DSS_FIELD(struct rank_report, node_cpus, DSS_STRING),
+    DSS_FIELD(struct rank_report, use.cpu_seconds, DSS_DOUBLE),
+    DSS_FIELD(struct rank_report, use.peak_rss, DSS_UINT64),
+    DSS_FIELD(struct rank_report, use.read_bytes, DSS_UINT64),
+    DSS_FIELD(struct rank_report, use.written_bytes, DSS_UINT64),
+    DSS_FIELD(struct rank_report, use.most_cpu_seconds, DSS_DOUBLE),
+    DSS_FIELD(struct rank_report, use.most_rss, DSS_UINT64),
+    DSS_FIELD(struct rank_report, use.most_virtual_size, DSS_UINT64),
+    DSS_FIELD(struct rank_report, is_out_of_memory, DSS_BOOL));
 /* clang-format on */
 
 bool report_ends_rank(const struct rank_report *report)

@@ -7,6 +7,7 @@
 enum rank_event {
     RANK_FIRST_JOINED, /* its node now has a rank in PMIx or PMI-1, or one that joined more often */
     RANK_LAST_LEFT,    /* and now it has none */
+    RANK_STARTED,      /* only in a job that is accounted; `text` is its CPUs, if it is bound */
     RANK_ABORTED,      /* `code` is what it gave */
     /* A rank ends with exactly one of the rest. */
     RANK_EXITED,      /* `code` is the status from waitpid */
@@ -18,6 +19,15 @@ enum rank_event {
 /* How far a rank went with PMIx or PMI-1. */
 enum wireup { WIREUP_NONE, WIREUP_JOINED, WIREUP_FINALIZED };
 
+/* What a rank and its descendants have used in all. */
+struct rank_use {
+    double cpu_seconds;
+    uint64_t peak_rss, read_bytes, written_bytes;
+    /* The most that any one of its processes has used. */
+    double most_cpu_seconds;
+    uint64_t most_rss, most_virtual_size;
+};
+
 struct rank_report {
     uint32_t rank;
     pid_t pid;
@@ -27,6 +37,9 @@ struct rank_report {
     int32_t code;
     double seconds; /* since it started */
     char *text;
+    char *node_cpus;       /* with RANK_STARTED: all that the daemon may use */
+    struct rank_use use;   /* with RANK_EXITED */
+    bool is_out_of_memory; /* the kernel killed it for that; or its child, and it exited with 137 */
 };
 
 extern const struct dss_record rank_report_record;

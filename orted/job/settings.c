@@ -76,6 +76,17 @@ static bool is_pattern(const char *value)
     return *value && pattern_is_valid(value);
 }
 
+static bool is_interval(const char *value)
+{
+    double seconds;
+    return text_to_seconds(value, &seconds) && seconds >= 0.01;
+}
+
+static bool is_factor_list(const char *value)
+{
+    return limits_find_factor(value, NULL, &(double){0});
+}
+
 static bool is_dvm_name(const char *value)
 {
     return strlen(value) <= 32 &&
@@ -84,6 +95,9 @@ static bool is_dvm_name(const char *value)
 
 static const struct setting_kind dvm_name = {"a name of up to 32 letters, digits, '_', '.' and '-'",
                                              is_dvm_name};
+static const struct setting_kind interval = {"a time of 0.01 s or more", is_interval};
+static const struct setting_kind factors = {"a factor above 0, or a list such as 1,n[1-4]:1.5",
+                                            is_factor_list};
 static const struct setting_kind dialect = {"prun, mpirun, prterun or hydra", is_dialect};
 static const struct setting_kind universe = {"a number from 1 to 10000000, or SYSTEM", is_universe};
 static const struct setting_kind pattern = {
@@ -138,6 +152,21 @@ const struct setting settings[] = {
     {"grace", "TIME", &duration, "5", "time between SIGTERM and SIGKILL"},
     {"keep_going", NULL, &flag, "no", "let the other ranks go on when one fails"},
     {"with_ft", "ulfm|no", &fault_mode, "no", "keep going, and tell MPI which ranks have died"},
+    {"limit", "NAME=VALUE,...", &text, NULL,
+     "limit cput, pcput, mem, pmem, vmem, pvmem, file or walltime"},
+    {"cputmult", "[HOSTS:]FACTOR,...", &factors, NULL,
+     "weigh the hosts' CPU time by these factors"},
+    {"wallmult", "[HOSTS:]FACTOR,...", &factors, NULL, "and their wall time by these"},
+    {"sample_interval", "TIME", &interval, NULL,
+     "time between samples (default: 1, and less at first)"},
+    {"report", NULL, &flag, "no", "show at the end what the ranks used"},
+    {"report_json", "FILE", &text, NULL, "write that to a file, for programs"},
+    {"report_html", "FILE", &text, NULL, "write it as a page with plots"},
+    {"events", "FILE", &text, NULL, "write what happens to a file, as JSON Lines"},
+    {"trace", "DIR", &text, NULL, "write an ovni trace"},
+    {"prometheus", "FILE", &text, NULL, "keep a text file for Prometheus's node exporter"},
+    {"event_plugins", "LIST", &text, NULL, "tell these plugins what happens, such as syslog"},
+    {"get_stack_traces", NULL, &flag, "no", "at a time limit, show the ranks' stacks"},
     {"stop_on_exec", NULL, &flag, "no", "hold each rank for a debugger, at its first instruction"},
     {"stop_in_init", NULL, &flag, "no", "hold each rank for a debugger, in PMIx_Init"},
     {"mpi_hints", "yes|no", &flag, "yes", "spare MPI the search for absent hardware"},
@@ -180,6 +209,8 @@ const char *const daemon_settings[] = {"hostfile",
                                        "launch_timeout",
                                        "link_timeout",
                                        "plugin_path",
+                                       "cputmult",
+                                       "wallmult",
                                        "timing",
                                        "verbose",
                                        NULL};
@@ -195,7 +226,7 @@ const struct setting *setting_find(const char *name)
 /* A plugin's parameters start with its framework's name. */
 static bool belongs_to_framework(const char *name)
 {
-    static const char *const frameworks[] = {"oob", "plm", "ras", "rmaps"};
+    static const char *const frameworks[] = {"event", "oob", "plm", "pstat", "ras", "rmaps"};
     for (size_t i = 0; i < ARRAY_LEN(frameworks); i++)
         if (text_starts_with(name, frameworks[i]) && strchr("_", name[strlen(frameworks[i])]))
             return true;
@@ -257,4 +288,11 @@ double setting_seconds(const char *name)
     double value = 0;
     text_to_seconds(text_or_zero(name), &value);
     return value;
+}
+
+double setting_factor(const char *name, const char *host)
+{
+    double factor;
+    limits_find_factor(setting_text(name), host, &factor);
+    return factor;
 }

@@ -39,5 +39,7 @@ const char *setting_text(const char *name);
 bool setting_flag(const char *name);
 uint32_t setting_number(const char *name);
 double setting_seconds(const char *name);
+/* A host's `cputmult` or `wallmult`. */
+double setting_factor(const char *name, const char *host);
 
 #endif

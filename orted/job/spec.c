@@ -77,7 +77,10 @@ const struct dss_record job_spec_record = DSS_RECORD(struct job_spec,
     DSS_FIELD(struct job_spec, keep_going, DSS_BOOL),
     DSS_FIELD(struct job_spec, tolerates_faults, DSS_BOOL),
     DSS_FIELD(struct job_spec, stops_on_exec, DSS_BOOL),
-    DSS_FIELD(struct job_spec, stops_in_init, DSS_BOOL));
+    DSS_FIELD(struct job_spec, stops_in_init, DSS_BOOL),
+    DSS_NESTED(struct job_spec, limits, limits_record),
+    DSS_FIELD(struct job_spec, is_accounted, DSS_BOOL),
+    DSS_FIELD(struct job_spec, traces_stacks, DSS_BOOL));
 /* clang-format on */
 
 uint64_t job_spec_size(const struct job_spec *spec)

@@ -6,6 +6,7 @@
 
 #include "opal/dss/dss.h"
 #include "opal/util/strv.h"
+#include "orted/job/limits.h"
 
 #define JOB_MAX_RANKS 10000000
 #define JOB_MAX_RANKS_ON_NODE 65535 /* PMIx numbers a node's ranks in 16 bits */
@@ -86,6 +87,10 @@ struct job_spec {
     bool keep_going;
     bool tolerates_faults;             /* ranks are told of those that die */
     bool stops_on_exec, stops_in_init; /* for a debugger */
+
+    struct limits limits;
+    bool is_accounted; /* a limit or a sink needs exact figures, and each rank's start */
+    bool traces_stacks;
 };
 
 uint64_t job_spec_size(const struct job_spec *spec);

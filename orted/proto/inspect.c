@@ -27,13 +27,19 @@ const struct dss_record msg_ask_record = DSS_RECORD(struct msg_ask,
     DSS_FIELD(struct msg_ask, sets_interval, DSS_BOOL),
     DSS_FIELD(struct msg_ask, interval, DSS_DOUBLE));
 
-static const struct dss_record counter = DSS_RECORD(struct census_counter,
-    DSS_FIELD(struct census_counter, kind, DSS_STRING),
-    DSS_FIELD(struct census_counter, device, DSS_STRING),
-    DSS_FIELD(struct census_counter, name, DSS_STRING),
-    DSS_FIELD(struct census_counter, total, DSS_UINT64),
-    DSS_FIELD(struct census_counter, difference, DSS_UINT64),
-    DSS_FIELD(struct census_counter, is_gauge, DSS_BOOL));
+static const struct dss_record counter = DSS_RECORD(struct orted_counter,
+    DSS_FIELD(struct orted_counter, kind, DSS_STRING),
+    DSS_FIELD(struct orted_counter, device, DSS_STRING),
+    DSS_FIELD(struct orted_counter, name, DSS_STRING),
+    DSS_FIELD(struct orted_counter, total, DSS_UINT64),
+    DSS_FIELD(struct orted_counter, difference, DSS_UINT64),
+    DSS_FIELD(struct orted_counter, is_gauge, DSS_BOOL));
+
+const struct dss_record node_sample_record = DSS_RECORD(struct orted_node_sample,
+    DSS_FIELD(struct orted_node_sample, stats, DSS_NODE_STATS),
+    DSS_NESTED_ARRAY(struct orted_node_sample, counters, counter_count, counter),
+    DSS_FIELD(struct orted_node_sample, interval, DSS_DOUBLE),
+    DSS_FIELD(struct orted_node_sample, total_interval, DSS_DOUBLE));
 
 const struct dss_record census_node_record = DSS_RECORD(struct census_node,
     DSS_FIELD(struct census_node, name, DSS_STRING),
@@ -41,10 +47,7 @@ const struct dss_record census_node_record = DSS_RECORD(struct census_node,
     DSS_FIELD(struct census_node, used, DSS_UINT32),
     DSS_FIELD(struct census_node, is_lost, DSS_BOOL),
     DSS_FIELD(struct census_node, has_answered, DSS_BOOL),
-    DSS_FIELD(struct census_node, stats, DSS_NODE_STATS),
-    DSS_NESTED_ARRAY(struct census_node, counters, counter_count, counter),
-    DSS_FIELD(struct census_node, interval, DSS_DOUBLE),
-    DSS_FIELD(struct census_node, total_interval, DSS_DOUBLE),
+    DSS_NESTED(struct census_node, sample, node_sample_record),
     DSS_NESTED_ARRAY(struct census_node, answers, answer_count, answer));
 
 const struct dss_record census_job_record = DSS_RECORD(struct census_job,

@@ -3,6 +3,7 @@
 #define ORTED_PROTO_INSPECT_H
 
 #include "opal/util/strv.h"
+#include "orted/event.h"
 #include "orted/job/reading.h"
 
 enum {
@@ -46,24 +47,11 @@ struct msg_ask {
     double interval; /* between sweeps of the counters; 0: only when asked */
 };
 
-/* One counter of a disk, an interface or a port. */
-struct census_counter {
-    char *kind, *device, *name;
-    uint64_t total;      /* since the first reading, or since it was cleared */
-    uint64_t difference; /* between the last two readings */
-    bool is_gauge;       /* then both are its last value */
-};
-
 struct census_node {
     char *name;
     uint32_t slots, used;
     bool is_lost, has_answered;
-    /* With PROBE_NODE. */
-    struct dss_node_stats stats; /* the raw reading */
-    struct census_counter *counters;
-    size_t counter_count;
-    double interval, total_interval; /* the seconds that the differences and the totals span */
-
+    struct orted_node_sample sample; /* with PROBE_NODE */
     struct query_answer *answers;
     size_t answer_count;
 };
@@ -91,6 +79,6 @@ struct msg_census {
 };
 
 extern const struct dss_record msg_probe_record, msg_readings_record, msg_ask_record,
-    msg_census_record, census_node_record, census_job_record;
+    msg_census_record, node_sample_record, census_node_record, census_job_record;
 
 #endif

@@ -169,6 +169,7 @@ static const struct {
     [MSG_KILL] = {"kill", &signal, LINK_CONTROL, false},
     [MSG_ASK] = {"ask", &msg_ask_record, LINK_CONTROL, false},
     [MSG_CENSUS] = {"census", &msg_census_record, LINK_CONTROL, true},
+    [MSG_WATCH] = {"watch", &status, LINK_CONTROL, false},
     [MSG_BOOT] = {"boot", &boot, LINK_CONTROL, true},
     [MSG_HELLO] = {"hello", &hello, LINK_CONTROL, false},
     [MSG_REDIRECT] = {"redirect", &contact, LINK_CONTROL, false},

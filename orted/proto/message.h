@@ -31,6 +31,7 @@ enum message_type {
     MSG_KILL,
     MSG_ASK,
     MSG_CENSUS,
+    MSG_WATCH, /* write the events to my stdout: those of one job, or for 0 all */
     /* while a daemon joins the tree */
     MSG_BOOT,
     MSG_HELLO,

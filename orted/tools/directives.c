@@ -40,6 +40,8 @@ static const struct directive of_runtime[] = {
     {"timeout", "timeout", VALUE},
     {"spawn-timeout", "launch_timeout", VALUE},
     {"show-progress", NULL, SWITCH},
+    {"get-stack-traces", "get_stack_traces", SWITCH},
+    {"report-state-on-timeout", NULL, SWITCH},
     {"stop-on-exec", "stop_on_exec", SWITCH},
     {"stop-in-init", "stop_in_init", SWITCH},
     {"fwd-environment", NULL, SWITCH},

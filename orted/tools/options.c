@@ -98,6 +98,7 @@ static void apply_settings(struct job_spec *spec)
         spec->tolerates_faults = true; /* it is "ulfm", or its other name "mpi" */
     spec->stops_on_exec = setting_flag("stop_on_exec");
     spec->stops_in_init = setting_flag("stop_in_init");
+    spec->traces_stacks = setting_flag("get_stack_traces");
     spec->keep_going = setting_flag("keep_going") || spec->tolerates_faults;
 }
 

@@ -168,11 +168,11 @@ const struct option spellings[] = {
     FLAG("enable-recovery disable-auto-cleanup", "keep_going"),
     SETS("disable-recovery enable-auto-cleanup", "keep_going", "no"),
     CALL("runtime-options", directives_of_runtime),
-    ALREADY("report-child-jobs-separately"),
+    ALREADY("report-child-jobs-separately report-state-on-timeout"),
     REFUSED("continuous max-restarts", "no rank is restarted; --keep-going or --with-ft ulfm lets the others go on"),
     REFUSED("print-all-exitcodes", "the first failure is reported; with --keep-going the others run to their end"),
     REFUSED("forward-signals", "INT, TERM, HUP, QUIT, USR1, USR2, ALRM, XCPU and TSTP are always passed on"),
-    REFUSED("debug debugger tv stop-in-app get-stack-traces report-state-on-timeout",
+    REFUSED("debug debugger tv stop-in-app",
             "hold the job with --stop-on-exec or --stop-in-init, and attach the debugger"),
 
     /* Daemons */

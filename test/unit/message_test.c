@@ -14,14 +14,15 @@ static struct dss_proc_stats process = {.pid = 7, .command = one};
 static struct rank_reading reading = {{.pid = 1}, one, two, 1,        2, 3,    4.5,  6,
                                       7.5,        8,   9,   &process, 1, true, three};
 static struct query_answer answer = {one, true};
-static struct census_counter counter = {one, two, three, 4, 5, true};
-static struct census_node census_node = {one,      4, 3, true, true,    {.load1 = 1},
-                                         &counter, 1, 2, 3,    &answer, 1};
+static struct orted_counter counter = {one, two, three, 4, 5, true};
+static struct census_node census_node = {
+    one, 4, 3, true, true, {{.load1 = 1}, &counter, 1, 2, 3}, &answer, 1};
 static struct census_job census_job = {1, 2, 3, true, 4.5, {words, 2}, one, &reading, 1};
 static struct job_plan plan = {.id = 1, .name = one};
 static struct node_kind kind = {UINT64_MAX - 1, one, ids, 3};
 static struct name name = {one, two, {bytes, sizeof bytes}, three, 4};
-static struct rank_report report = {1, 2, RANK_EXITED, WIREUP_JOINED, 3, -5, 6.5, one};
+static struct rank_report report = {
+    1, 2, RANK_EXITED, WIREUP_JOINED, 3, -5, 6.5, one, two, {1.5, 2, 3, 4, 5.5, 6, 7}, true};
 
 /* clang-format off */
 #define DATA {bytes, sizeof bytes}
@@ -32,7 +33,8 @@ static struct rank_report report = {1, 2, RANK_EXITED, WIREUP_JOINED, 3, -5, 6.5
               .tag_pattern = one, .stdout_pattern = two, .stderr_pattern = three, \
               .hides_stdout = true, .hides_stderr = true, .merges_stderr = true, \
               .timeout = 1.5, .grace = 2.5, .keep_going = true, .tolerates_faults = true, \
-              .stops_on_exec = true, .stops_in_init = true}
+              .stops_on_exec = true, .stops_in_init = true, .is_accounted = true, \
+              .traces_stacks = true, .limits = {255, {1, 2, 3, 4, 5, 6, 7, 8}}}
 #define SIGNAL {.signal = {1, 15, true, true}}
 #define STATUS {.status = {1, -2, one}}
 #define CONTACT {.contact = {1, {words, 2}}}
@@ -74,6 +76,7 @@ static const union message samples[MESSAGE_TYPES] = {
     [MSG_SIGNAL] = SIGNAL,
     [MSG_PROBE] = {.probe = {1, 2, 3, {words, 2}}},
     [MSG_READINGS] = {.readings = {1, &reading, 1, {.host = one}, &answer, 1}},
+    [MSG_WATCH] = STATUS,
     [MSG_RESUME] = STATUS,
     [MSG_FREE] = STATUS,
     [MSG_REPORTS] = {.reports = {1, &report, 1}},
