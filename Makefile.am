@@ -46,6 +46,13 @@ libexec_orted_plugins_pmi_pmix_so_CFLAGS = $(plugin_cflags)
 libexec_orted_plugins_pmi_pmix_so_LDFLAGS = $(plugin_ldflags)
 libexec_orted_plugins_pmi_pmix_so_LDADD = $(PMIX_LIBS)
 
+plugin_PROGRAMS += libexec/orted/plugins/event_jsonl.so
+libexec_orted_plugins_event_jsonl_so_SOURCES = plugins/event/jsonl.c \
+	plugins/event/fields.c plugins/event/fields.h
+libexec_orted_plugins_event_jsonl_so_CFLAGS = $(plugin_cflags)
+libexec_orted_plugins_event_jsonl_so_LDFLAGS = $(plugin_ldflags)
+libexec_orted_plugins_event_jsonl_so_LDADD = $(JANSSON_LIBS)
+
 pkginclude_HEADERS = orted/include/orted/event.h \
 	orted/include/orted/oob.h orted/include/orted/plm.h orted/include/orted/ras.h \
 	orted/include/orted/rmaps.h
