@@ -53,6 +53,16 @@ libexec_orted_plugins_event_jsonl_so_CFLAGS = $(plugin_cflags)
 libexec_orted_plugins_event_jsonl_so_LDFLAGS = $(plugin_ldflags)
 libexec_orted_plugins_event_jsonl_so_LDADD = $(JANSSON_LIBS)
 
+plugin_PROGRAMS += libexec/orted/plugins/event_report.so
+libexec_orted_plugins_event_report_so_SOURCES = \
+	plugins/event/report/document.c plugins/event/report/formats.h \
+	plugins/event/report/measures.c plugins/event/report/measures.h \
+	plugins/event/report/record.c plugins/event/report/record.h plugins/event/report/report.c \
+	plugins/event/report/series.c plugins/event/report/series.h plugins/event/report/table.c
+libexec_orted_plugins_event_report_so_CFLAGS = $(plugin_cflags)
+libexec_orted_plugins_event_report_so_LDFLAGS = $(plugin_ldflags)
+libexec_orted_plugins_event_report_so_LDADD = $(JANSSON_LIBS) -lm
+
 pkginclude_HEADERS = orted/include/orted/event.h \
 	orted/include/orted/oob.h orted/include/orted/plm.h orted/include/orted/ras.h \
 	orted/include/orted/rmaps.h
