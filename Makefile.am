@@ -63,6 +63,31 @@ libexec_orted_plugins_event_report_so_CFLAGS = $(plugin_cflags)
 libexec_orted_plugins_event_report_so_LDFLAGS = $(plugin_ldflags)
 libexec_orted_plugins_event_report_so_LDADD = $(JANSSON_LIBS) -lm
 
+plugin_PROGRAMS += libexec/orted/plugins/event_syslog.so
+libexec_orted_plugins_event_syslog_so_SOURCES = plugins/event/syslog.c \
+	plugins/event/fields.c plugins/event/fields.h
+libexec_orted_plugins_event_syslog_so_CFLAGS = $(plugin_cflags)
+libexec_orted_plugins_event_syslog_so_LDFLAGS = $(plugin_ldflags)
+libexec_orted_plugins_event_syslog_so_LDADD = $(JANSSON_LIBS)
+
+plugin_PROGRAMS += libexec/orted/plugins/event_prometheus.so
+libexec_orted_plugins_event_prometheus_so_SOURCES = plugins/event/prometheus.c \
+	plugins/event/prometheus_metrics.c plugins/event/prometheus_metrics.h \
+	plugins/event/prometheus_series.c plugins/event/prometheus_series.h
+libexec_orted_plugins_event_prometheus_so_CFLAGS = $(plugin_cflags)
+libexec_orted_plugins_event_prometheus_so_LDFLAGS = $(plugin_ldflags)
+libexec_orted_plugins_event_prometheus_so_LDADD = $(JANSSON_LIBS)
+
+plugin_PROGRAMS += libexec/orted/plugins/event_ovni.so
+libexec_orted_plugins_event_ovni_so_SOURCES = plugins/event/ovni.c \
+	plugins/event/ovni_folder.c plugins/event/ovni_folder.h \
+	plugins/event/ovni_loom.c plugins/event/ovni_loom.h \
+	plugins/event/ovni_rank.c plugins/event/ovni_rank.h \
+	plugins/event/ovni_stream.c plugins/event/ovni_stream.h
+libexec_orted_plugins_event_ovni_so_CFLAGS = $(plugin_cflags)
+libexec_orted_plugins_event_ovni_so_LDFLAGS = $(plugin_ldflags)
+libexec_orted_plugins_event_ovni_so_LDADD = $(JANSSON_LIBS)
+
 pkginclude_HEADERS = orted/include/orted/event.h \
 	orted/include/orted/oob.h orted/include/orted/plm.h orted/include/orted/ras.h \
 	orted/include/orted/rmaps.h
