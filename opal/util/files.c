@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "opal/util/alloc.h"
+#include "opal/util/text.h"
 
 char *path_join(const char *folder, const char *path)
 {
@@ -32,6 +33,22 @@ char *path_beside_self(const char *relative)
     char *path = path_join(dirname(self), relative);
     free(self);
     return path;
+}
+
+int descriptor_named(const char *path)
+{
+    static const char *const standard[] = {"/dev/stdin", "/dev/stdout", "/dev/stderr"};
+    for (int fd = 0; fd < (int)ARRAY_LEN(standard); fd++)
+        if (strcmp(path, standard[fd]) == 0)
+            return fd;
+    uint32_t fd;
+    bool is_named = text_starts_with(path, "/dev/fd/") || text_starts_with(path, "/proc/self/fd/");
+    return is_named && text_to_number(strrchr(path, '/') + 1, 0, INT32_MAX, &fd) ? (int)fd : -1;
+}
+
+char *path_of_descriptor(pid_t owner, int fd)
+{
+    return xasprintf("/proc/%d/fd/%d", owner, fd);
 }
 
 bool folder_make(const char *path, unsigned mode)

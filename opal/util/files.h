@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/types.h>
 
 /* `path` if it is absolute, else `path` inside `folder`. */
 char *path_join(const char *folder, const char *path);
@@ -11,6 +12,11 @@ char *path_join(const char *folder, const char *path);
 /* The running program, and a path relative to its folder, so that an installed tree can move. */
 char *path_of_self(void);
 char *path_beside_self(const char *relative);
+
+/* The descriptor that a path such as /dev/stdout or /dev/fd/63 stands for, or -1; and a path by
+ * which another process can open it. */
+int descriptor_named(const char *path);
+char *path_of_descriptor(pid_t owner, int fd);
 
 /* Makes the folder and its missing parents. Sets errno on failure. */
 bool folder_make(const char *path, unsigned mode);

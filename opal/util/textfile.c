@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "opal/util/files.h"
 #include "opal/util/text.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -18,13 +19,8 @@ void textfile_borrow_descriptors(pid_t owner)
 
 static FILE *open_file(const char *path)
 {
-    const char *fd =
-        strcmp(path, "/dev/stdin") == 0 ? "0"
-        : text_starts_with(path, "/dev/fd/") || text_starts_with(path, "/proc/self/fd/")
-            ? basename(path)
-            : NULL;
-    char *borrowed =
-        fd && descriptor_owner ? xasprintf("/proc/%d/fd/%s", descriptor_owner, fd) : NULL;
+    int fd = descriptor_owner ? descriptor_named(path) : -1;
+    char *borrowed = fd >= 0 ? path_of_descriptor(descriptor_owner, fd) : NULL;
     FILE *file = fopen(borrowed ? borrowed : path, "re");
     free(borrowed);
     return file;

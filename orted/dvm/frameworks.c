@@ -6,6 +6,7 @@
 #include "opal/util/files.h"
 #include "opal/util/log.h"
 #include "orted/job/settings.h"
+#include "orted/sink/hub.h"
 
 extern const struct ras_component ras_hostfile_component, ras_slurm_component, ras_pbs_component,
     ras_lsf_component, ras_gridengine_component, ras_default_hostfile_component,
@@ -32,7 +33,7 @@ static const struct framework plm = {"plm", PLM_INTERFACE_VERSION, plm_component
 static const struct framework rmaps = {"rmaps", RMAPS_INTERFACE_VERSION, rmaps_components};
 static const struct framework oob = {"oob", OOB_INTERFACE_VERSION, oob_components};
 
-const struct framework *const frameworks[] = {&ras, &rmaps, &plm, &oob, NULL};
+const struct framework *const frameworks[] = {&ras, &rmaps, &plm, &oob, &event_framework, NULL};
 
 void frameworks_set_plugin_path(const char *daemon)
 {

@@ -10,12 +10,16 @@
 #include "orted/dvm/sweep.h"
 #include "orted/job/settings.h"
 
+#define SECOND_LOOK_SECONDS 0.25
+
 struct inspection {
     struct root *root;
     struct link *link;
     uint32_t from;
     struct msg_ask ask;
     struct sweep *sweep;
+    struct watch *second_look; /* at nodes whose counters had never been read */
+    bool needs_second_look;
     struct census_node *by_daemon;
     struct bytebuf readings; /* of struct rank_reading */
     struct inspection *prev, *next;
@@ -34,6 +38,7 @@ static void destroy(struct inspection *inspection)
     struct rank_reading *readings = (struct rank_reading *)inspection->readings.data;
     DL_DELETE(root->inspections, inspection);
     sweep_destroy(inspection->sweep);
+    watch_destroy(inspection->second_look);
     for (size_t i = 0; i < root->daemon->roster.host_count; i++)
         dss_free_record(&census_node_record, &inspection->by_daemon[i]);
     for (size_t i = 0; i < inspection->readings.size / sizeof *readings; i++)
@@ -102,11 +107,19 @@ static void list_jobs(const struct inspection *inspection, struct msg_census *ce
     census->job_count = jobs.size / sizeof *census->jobs;
 }
 
+static watch_fn look;
+
 static void on_done(void *arg)
 {
     struct inspection *inspection = arg;
     const struct root *root = inspection->root;
-    struct msg_census census = {.request = inspection->ask.probe.request,
+    if (inspection->needs_second_look && !inspection->second_look) {
+        inspection->second_look = watch_timer(look, inspection);
+        watch_after(inspection->second_look, SECOND_LOOK_SECONDS);
+        return;
+    }
+    struct msg_census census = {.interval = monitor_interval(&root->monitor),
+                                .request = inspection->ask.probe.request,
                                 .dvm = root->is_dvm ? (char *)root->name : NULL};
     list_nodes(inspection, &census);
     list_jobs(inspection, &census);
@@ -119,17 +132,33 @@ static void on_done(void *arg)
     destroy(inspection);
 }
 
+static void note_counters(struct inspection *inspection, uint32_t daemon,
+                          struct dss_node_stats *stats)
+{
+    struct tally *tally = monitor_note(&inspection->root->monitor, daemon, stats);
+    struct orted_node_sample *sample = &inspection->by_daemon[daemon].sample;
+    inspection->needs_second_look |= tally->sample.interval == 0;
+    if (inspection->ask.clears_counters)
+        tally_restart(tally);
+    dss_free_record(&node_sample_record, sample);
+    dss_copy_record(&node_sample_record, sample, &tally->sample);
+}
+
 static void on_readings(void *arg, uint32_t daemon, struct msg_readings *readings)
 {
     struct inspection *inspection = arg;
-    inspection->by_daemon[daemon] = (struct census_node){.has_answered = true,
-                                                         .sample.stats = readings->node,
-                                                         .answers = readings->answers,
-                                                         .answer_count = readings->answer_count};
+    struct census_node *node = &inspection->by_daemon[daemon];
+    if (inspection->ask.probe.wants & PROBE_NODE)
+        note_counters(inspection, daemon, &readings->node);
+    if (node->has_answered)
+        return;
+    node->has_answered = true;
+    node->answers = readings->answers;
+    node->answer_count = readings->answer_count;
     bytebuf_add(&inspection->readings, readings->ranks,
                 readings->rank_count * sizeof *readings->ranks);
     free(readings->ranks);
-    *readings = (struct msg_readings){0};
+    *readings = (struct msg_readings){.node = readings->node};
 }
 
 static void choose_daemons(const struct inspection *inspection, struct msg_probe *probe,
@@ -150,9 +179,20 @@ static void choose_daemons(const struct inspection *inspection, struct msg_probe
             idset_add(daemons, hosts->daemon_of[i]);
 }
 
-void inspector_serve(struct root *root, struct link *link, uint32_t from, const struct msg_ask *ask)
+static void look(void *arg)
 {
     static const struct sweep_handlers handlers = {on_readings, on_done};
+    struct inspection *inspection = arg;
+    struct msg_probe probe = inspection->ask.probe;
+    struct idset daemons = {0};
+    choose_daemons(inspection, &probe, &daemons);
+    sweep_destroy(inspection->sweep);
+    inspection->sweep =
+        sweep_start(inspection->root->daemon, &daemons, &probe, &handlers, inspection);
+}
+
+void inspector_serve(struct root *root, struct link *link, uint32_t from, const struct msg_ask *ask)
+{
     struct inspection *inspection = xmalloc(sizeof *inspection);
     *inspection = (struct inspection){
         .root = root,
@@ -161,11 +201,10 @@ void inspector_serve(struct root *root, struct link *link, uint32_t from, const 
         .by_daemon = xcalloc(root->daemon->roster.host_count, sizeof *inspection->by_daemon)};
     dss_copy_record(&msg_ask_record, &inspection->ask, ask);
     DL_APPEND(root->inspections, inspection);
-
-    struct msg_probe probe = ask->probe;
-    struct idset daemons = {0};
-    choose_daemons(inspection, &probe, &daemons);
-    inspection->sweep = sweep_start(root->daemon, &daemons, &probe, &handlers, inspection);
+    if (ask->sets_interval)
+        root->monitor.chosen_interval = ask->interval;
+    monitor_review(&root->monitor);
+    look(inspection);
 }
 
 void inspector_cancel(struct root *root, const struct link *link)

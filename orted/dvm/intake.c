@@ -6,7 +6,10 @@
 
 #include "opal/event/loop.h"
 #include "opal/util/textfile.h"
+#include "orted/dvm/accountant.h"
+#include "orted/dvm/annals.h"
 #include "orted/dvm/family.h"
+#include "orted/dvm/watchers.h"
 #include "orted/job/settings.h"
 #include "orted/rml/requests.h"
 
@@ -24,6 +27,7 @@ void intake_remove(struct root *root, struct submission *submission)
         client->submission = NULL;
     DL_DELETE(root->queue.jobs, submission);
     meetings_review(&root->meetings, root->queue.jobs);
+    hub_leave(&root->hub, &submission->audience);
     submission_clear(submission);
     ledger_give_back(&root->queue.ledger, &submission->lease);
     free(submission);
@@ -33,6 +37,8 @@ static void on_ranks_ended(void *arg)
 {
     struct submission *submission = arg;
     struct queue *queue = &submission->daemon->root->queue;
+    if (submission->accountant)
+        accountant_on_ranks_ended(submission->accountant);
     ledger_give_back(&queue->ledger, &submission->lease);
     queue_advance(queue);
 }
@@ -41,13 +47,30 @@ static void on_job_stop(void *arg, int status)
 {
     struct submission *submission = arg;
     const struct queue *queue = &submission->daemon->root->queue;
-    family_end(queue, submission, status);
+    if (!submission->is_over)
+        family_end(queue, submission, status);
 }
 
 static void on_job_late(void *arg)
 {
     const struct submission *submission = arg;
     family_hurry(&submission->daemon->root->queue, submission);
+}
+
+static void on_job_timeout(void *arg, const char *text)
+{
+    const struct submission *submission = arg;
+    if (submission->accountant)
+        accountant_on_timeout(submission->accountant, text);
+    else if (!submission->is_over)
+        root_job_end_late(submission->job, text);
+}
+
+static void on_job_report(void *arg, const struct rank_report *report)
+{
+    const struct submission *submission = arg;
+    if (submission->accountant)
+        accountant_on_report(submission->accountant, report);
 }
 
 static void on_job_news(void *arg)
@@ -57,39 +80,61 @@ static void on_job_news(void *arg)
     meetings_review(&root->meetings, root->queue.jobs);
 }
 
-static void finish_family(struct root *root, struct submission *leader)
+void intake_stop_if_idle(struct root *root)
+{
+    if ((root->has_done_only_job || (root->winds_down && !root->queue.jobs)) &&
+        !watchers_close(root, 0))
+        daemon_stop(root->daemon);
+}
+
+void intake_dismiss(struct root *root, struct submission *leader)
 {
     struct link *link = leader->link;
-    int status = leader->status;
+    int status = leader->status || !leader->has_lost_output ? leader->status : EXIT_RUNTIME;
     char *text = xstrdup(leader->unsaid);
     if (root->is_dvm) /* nothing of the job may be left when its prun exits */
         intake_remove(root, leader);
     intake_answer(link, status, text);
     free(text);
-    if (!root->is_dvm || (root->winds_down && !root->queue.jobs))
-        daemon_stop(root->daemon);
-    else
-        queue_advance(&root->queue);
+    root->has_done_only_job = !root->is_dvm;
+    queue_advance(&root->queue);
+    intake_stop_if_idle(root);
+}
+
+static void finish_family(struct root *root, struct submission *leader)
+{
+    leader->is_over = true;
+    annals_note_end(leader, leader->status, leader->cause);
+    watchers_close(root, leader->id);
+    if (!hub_close(&leader->audience))
+        intake_dismiss(root, leader);
 }
 
 static void on_job_done(void *arg, int status, const char *text)
 {
     struct submission *submission = arg, *leader = submission->leader;
     struct root *root = submission->daemon->root;
+    if (leader->is_over)
+        return;
     if (!leader->status)
         leader->status = status;
+    if (!leader->cause)
+        leader->cause = xstrdup(root_job_cause(submission->job));
     if (!leader->unsaid)
         leader->unsaid = xstrdup(text);
-    if (submission == leader)
+    if (submission == leader) {
         leader->is_done = true;
-    else
+    } else {
+        annals_note_end(submission, status, root_job_cause(submission->job));
         intake_remove(root, submission);
+    }
     if (leader->is_done && !family_has_children(&root->queue, leader))
         finish_family(root, leader);
 }
 
-static const struct root_job_handlers job_handlers = {on_job_stop, on_job_late, on_job_news,
-                                                      on_ranks_ended, on_job_done};
+static const struct root_job_handlers job_handlers = {on_job_stop,   on_job_late, on_job_timeout,
+                                                      on_job_report, on_job_news, on_ranks_ended,
+                                                      on_job_done};
 
 struct submission *intake_add(struct root *root, struct client *client, struct msg_submit *submit)
 {
@@ -122,6 +167,7 @@ static struct submission *spawn(struct root *root, const struct submission *pare
     struct submission *child = xmalloc(sizeof *child);
     *child = (struct submission){.id = ++root->last_id,
                                  .daemon = root->daemon,
+                                 .parent = parent->id,
                                  .leader = child,
                                  .submitter = parent->submitter};
     for (int i = 0; i < CLIENT_FDS; i++)

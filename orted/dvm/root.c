@@ -17,6 +17,7 @@
 #include "orted/dvm/family.h"
 #include "orted/dvm/inspector.h"
 #include "orted/dvm/progress.h"
+#include "orted/dvm/watchers.h"
 #include "orted/job/settings.h"
 #include "orted/odls/rendezvous.h"
 #include "orted/pmi/host.h"
@@ -46,6 +47,7 @@ static void open_dvm(struct root *root)
     clients_accept_from(&root->clients, root->door);
     root->door = -1;
     host_invite_tools(getpid());
+    monitor_review(&root->monitor);
     intake_answer(root->starter->link, EXIT_SUCCESS, NULL);
 }
 
@@ -103,7 +105,8 @@ static void on_start(struct root *root, const struct msg_submit *request)
     textfile_borrow_descriptors(root->starter->pid);
     root->name = param_get("dvm", DEFAULT_DVM);
     root->door = rendezvous_listen(root->daemon->folder, root->name, &err);
-    bool ok = root->door >= 0 && cluster_find(&root->cluster, &(struct hostlist){0}, &err);
+    bool ok = root->door >= 0 && watchers_add_own(root, &request->settings, &err) &&
+              cluster_find(&root->cluster, &(struct hostlist){0}, &err);
     if (ok)
         hosts_number(&root->cluster.hosts, NULL, &roster);
     if (!ok || !start_tree(root, &roster, &err))
@@ -134,6 +137,10 @@ static void on_dvm_job(struct root *root, struct client *client, struct msg_subm
     } else {
         message_send(client->link, MSG_PROGRESS, &(struct msg_status){0}); /* it has been taken */
         struct submission *submission = intake_add(root, client, submit);
+        if (root->trouble)
+            submission_tell(submission, MSG_NOTE, root->trouble);
+        free(root->trouble);
+        root->trouble = NULL;
         if (chdir("/") < 0)
             log_debug("cannot leave the job's folder");
         queue_admit(&root->queue, submission);
@@ -166,8 +173,7 @@ void root_wind_down(struct root *root, const char *why)
             root_job_fail(each->job, EXIT_RUNTIME, why ? why : "the DVM is stopping");
         root_job_hurry(each->job);
     }
-    if (!root->queue.jobs)
-        daemon_stop(root->daemon);
+    intake_stop_if_idle(root);
 }
 
 static void on_dvm_request(struct root *root, struct client *client, enum message_type type,
@@ -193,6 +199,8 @@ static void on_request(void *arg, struct client *client, enum message_type type,
         family_interrupt(&root->queue, client->submission, &message->signal);
     else if (type == MSG_ASK && client != root->starter)
         inspector_serve(root, client->link, 0, &message->ask);
+    else if (type == MSG_WATCH && client != root->starter)
+        watchers_add_client(root, client, message->job);
     else if (type == MSG_KILL || type == MSG_RESUME)
         on_order(root, client->link, type, message);
     else if (root->is_ready)
@@ -206,14 +214,17 @@ static void on_request(void *arg, struct client *client, enum message_type type,
 static void on_client_gone(void *arg, struct client *client, const char *reason)
 {
     struct root *root = arg;
-    if (client->link)
+    if (client->link) {
         inspector_cancel(root, client->link);
+        watchers_remove(root, client->link);
+    }
     if (client->submission)
         client->submission->link = NULL;
     if (client != root->starter) {
         if (client->submission)
             family_interrupt(&root->queue, client->submission,
                              &(struct msg_signal){.signal = SIGKILL, .ends_job = true});
+        intake_stop_if_idle(root);
         return;
     }
     root->starter = NULL;
@@ -243,16 +254,29 @@ void root_on_message(struct root *root, const struct envelope *envelope, union m
     }
 }
 
+static void report_lost_nodes(struct root *root, const struct msg_lost *lost)
+{
+    const struct daemon *daemon = root->daemon;
+    for (uint32_t id = lost->daemon; id < daemon->roster.host_count; id++)
+        if (shape_is_within(daemon->tree->shape, id, lost->daemon))
+            hub_report(&root->hub, 0,
+                       (struct orted_event){.type = ORTED_NODE_LOST,
+                                            .host = (char *)daemon_name(daemon, id),
+                                            .text = lost->text});
+}
+
 void root_on_lost(struct root *root, const struct msg_lost *lost)
 {
     bool is_starting = root->is_dvm ? !root->is_ready : root_job_is_waiting(root->queue.jobs->job);
-    if (is_starting && lost->root_might_start_it)
+    root->will_be_retried |= is_starting && lost->root_might_start_it;
+    if (root->will_be_retried)
         message_send(root->starter->link, MSG_START_FROM_ROOT,
                      &(struct msg_status){.text = lost->text});
     if (is_starting) {
         fail_start(root, lost->text);
         return;
     }
+    report_lost_nodes(root, lost);
     for (struct submission *each = root->queue.jobs; each; each = each->next)
         if (!each->is_queued)
             root_job_on_lost(each->job, lost);
@@ -265,6 +289,8 @@ void root_on_stop(struct root *root)
     progress_destroy(root->progress);
     root->progress = NULL;
     inspector_cancel(root, NULL);
+    watchers_remove(root, NULL);
+    monitor_clear(&root->monitor);
     while (root->queue.jobs)
         intake_remove(root, root->queue.jobs);
 }
@@ -286,6 +312,7 @@ void root_serve(struct daemon *daemon, bool is_detached)
         .daemon = daemon,
         .clients = {.on_message = on_request, .on_gone = on_client_gone, .arg = &root},
         .meetings.daemon = daemon,
+        .monitor = {.daemon = daemon, .hub = &root.hub},
         .door = -1,
         .is_detached = is_detached};
     root.starter = clients_add(&root.clients, fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0));
@@ -298,4 +325,5 @@ void root_serve(struct daemon *daemon, bool is_detached)
     fd_close(&root.door);
     ledger_clear(&root.queue.ledger);
     cluster_clear(&root.cluster);
+    free(root.trouble);
 }

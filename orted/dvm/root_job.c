@@ -34,7 +34,7 @@ struct root_job {
 
     int status;
     unsigned failures;
-    char *unsaid;
+    char *cause, *unsaid;
     bool is_interrupted, has_said_abandon;
     struct watch *time_limit, *suspicion, *abandon, *step_signal_due, *check;
 };
@@ -98,14 +98,26 @@ static void stop(struct root_job *job, int signal, bool from_terminal)
     watch_trigger(job->check);
 }
 
+void root_job_doom(struct root_job *job, int status)
+{
+    if (!job->status)
+        job->status = status;
+}
+
+void root_job_give_cause(struct root_job *job, const char *text)
+{
+    if (!job->cause)
+        job->cause = xstrdup(text);
+    root_job_say(job, text);
+}
+
 /* Once the job is ending, a rank's death may be our own doing, and is no news. */
 static void note_failure(struct root_job *job, int status, const char *text)
 {
     bool is_news = !job->status || job->state == JOB_RUNNING;
-    if (!job->status)
-        job->status = status;
+    root_job_doom(job, status);
     if (is_news && text && ++job->failures <= MAX_NOTICES)
-        root_job_say(job, text);
+        root_job_give_cause(job, text);
 }
 
 void root_job_skip(struct root_job *job)
@@ -177,6 +189,7 @@ static void on_report(struct root_job *job, const struct rank_report *report)
 {
     if (report_ends_rank(report) && !idset_add(&job->ended, report->rank))
         return;
+    job->handlers->on_report(job->arg, report);
     judge(job, report);
     desertion_note(&job->desertion, job->job, report);
     if (desertion_culprit(&job->desertion) && !watch_is_pending(job->suspicion))
@@ -203,8 +216,13 @@ static void on_time_limit(void *arg)
     struct root_job *job = arg;
     struct error err;
     error_set(&err, "the job passed its time limit of %g s", job->timeout);
+    job->handlers->on_timeout(job->arg, err.text);
+}
+
+void root_job_end_late(struct root_job *job, const char *text)
+{
     job->handlers->on_late(job->arg);
-    root_job_fail(job, EXIT_LIMIT, err.text);
+    root_job_fail(job, EXIT_LIMIT, text);
 }
 
 void root_job_interrupt(struct root_job *job, const struct msg_signal *request)
@@ -341,6 +359,16 @@ bool root_job_is_waiting(const struct root_job *job)
     return job->state == JOB_WAITING;
 }
 
+bool root_job_is_running(const struct root_job *job)
+{
+    return job->state == JOB_RUNNING;
+}
+
+const char *root_job_cause(const struct root_job *job)
+{
+    return job->cause;
+}
+
 struct root_job *root_job_create(struct daemon *daemon, const struct job_spec *spec,
                                  const struct root_job_handlers *handlers, void *arg)
 {
@@ -380,6 +408,7 @@ void root_job_destroy(struct root_job *job)
     watch_destroy(job->check);
     idset_clear(&job->ended);
     desertion_clear(&job->desertion);
+    free(job->cause);
     free(job->unsaid);
     free(job);
 }

@@ -8,7 +8,9 @@ struct root_job_handlers {
     void (*on_stop)(void *arg, int status); /* it is being ended early */
     void (*on_late)(void *arg);             /* and that for its time limit */
     /* These come from the loop. */
-    void (*on_news)(void *arg);        /* some ranks may have ended */
+    void (*on_timeout)(void *arg, const char *text); /* it must see to root_job_end_late */
+    void (*on_report)(void *arg, const struct rank_report *report); /* before that is judged */
+    void (*on_news)(void *arg);                                     /* some ranks may have ended */
     void (*on_ranks_ended)(void *arg); /* though their output may still wait for its reader */
     /* `text` is a message that could not go to the job's stderr. */
     void (*on_done)(void *arg, int status, const char *text);
@@ -25,6 +27,10 @@ void root_job_start_clock(struct root_job *job);
 const struct job *root_job_placed(const struct root_job *job);
 bool root_job_rank_has_ended(const struct root_job *job, uint32_t rank);
 bool root_job_is_waiting(const struct root_job *job);
+/* Its ranks have not all ended, nor been told to. */
+bool root_job_is_running(const struct root_job *job);
+/* The words for its first failure, or NULL. */
+const char *root_job_cause(const struct root_job *job);
 
 /* Takes the plan, and borrows the descriptors. Returns whether the copy of stdin will be read. */
 bool root_job_launch(struct root_job *job, struct job_plan *plan, const int fds[CLIENT_FDS]);
@@ -41,6 +47,11 @@ void root_job_say(struct root_job *job, const char *text);
 /* Ends the job, even one that was told to keep going. */
 void root_job_fail(struct root_job *job, int status, const char *text);
 
+/* The same for a time limit, after which no reader is waited for. */
+void root_job_end_late(struct root_job *job, const char *text);
+/* Settle its status, and say why, without ending it yet. */
+void root_job_doom(struct root_job *job, int status);
+void root_job_give_cause(struct root_job *job, const char *text);
 /* From now on, a stalled reader gets only the grace time. */
 void root_job_hurry(struct root_job *job);
 void root_job_interrupt(struct root_job *job, const struct msg_signal *request);

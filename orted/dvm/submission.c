@@ -8,14 +8,16 @@
 
 #include "opal/event/loop.h"
 #include "opal/util/files.h"
+#include "orted/dvm/accountant.h"
+#include "orted/dvm/annals.h"
 #include "orted/dvm/preview.h"
 #include "orted/iof/outlet.h"
 #include "orted/job/settings.h"
 
-static void tell(const struct submission *submission, enum message_type type, char *text)
+void submission_tell(const struct submission *submission, enum message_type type, const char *text)
 {
     if (submission->link)
-        message_send(submission->link, type, &(struct msg_status){submission->id, 0, text});
+        message_send(submission->link, type, &(struct msg_status){submission->id, 0, (char *)text});
 }
 
 static void tell_of_hold(const struct submission *submission)
@@ -26,7 +28,7 @@ static void tell_of_hold(const struct submission *submission)
               "lets them go",
               submission->submitter);
     if (!setting_flag("quiet"))
-        tell(submission, MSG_NOTE, note.text);
+        submission_tell(submission, MSG_NOTE, note.text);
 }
 
 static void launch(struct submission *submission)
@@ -42,8 +44,11 @@ static void launch(struct submission *submission)
     }
     if (plan.spec.stops_on_exec || plan.spec.stops_in_init)
         tell_of_hold(submission);
+    plan.spec.is_accounted = annals_open(submission) || limits_need_samples(&plan.spec.limits);
     if (root_job_launch(submission->job, &plan, submission->fds))
-        tell(submission, MSG_STDIN_WANTED, NULL);
+        submission_tell(submission, MSG_STDIN_WANTED, NULL);
+    if (root_job_placed(submission->job))
+        annals_note_start(submission);
 }
 
 static void on_previewed(void *arg, int error)
@@ -82,7 +87,7 @@ void submission_go(struct submission *submission)
     if (submission->planner.atlas.warning) {
         struct error note;
         error_set(&note, "warning: %s", submission->planner.atlas.warning);
-        tell(submission, MSG_NOTE, note.text);
+        submission_tell(submission, MSG_NOTE, note.text);
     }
     param_overlay(&submission->settings);
     if (submission->planner.is_shown)
@@ -113,11 +118,13 @@ bool submission_init(struct submission *submission, struct cluster *cluster,
 void submission_clear(struct submission *submission)
 {
     preview_destroy(submission->preview);
+    accountant_destroy(submission->accountant);
     root_job_destroy(submission->job);
     for (int i = 0; i < CLIENT_FDS; i++)
         fd_close(&submission->fds[i]);
     planner_clear(&submission->planner);
     strv_clear(&submission->settings);
     strv_clear(&submission->command);
+    free(submission->cause);
     free(submission->unsaid);
 }

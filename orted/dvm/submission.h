@@ -4,6 +4,7 @@
 
 #include "orted/dvm/ledger.h"
 #include "orted/dvm/root_job.h"
+#include "orted/sink/hub.h"
 
 struct submission {
     uint32_t id;
@@ -16,12 +17,17 @@ struct submission {
     struct planner planner;
     struct preview *preview;
     struct root_job *job;
+    struct accountant *accountant; /* from its launch to its end */
+    uint32_t parent;
 
     /* Of its family. The others are the leader's alone. */
     struct submission *leader;
     int status;
-    char *unsaid;
+    char *cause, *unsaid;
+    struct audience audience;
     bool is_ending, is_done;
+    bool is_over; /* only its sinks are waited for */
+    bool has_lost_output;
 
     double since;  /* it has been queued, or has run */
     uint32_t size; /* 0 until that is known */
@@ -40,6 +46,7 @@ bool submission_init(struct submission *submission, struct cluster *cluster,
 
 /* Shows the placement if that was asked for, and launches. */
 void submission_go(struct submission *submission);
+void submission_tell(const struct submission *submission, enum message_type type, const char *text);
 void submission_clear(struct submission *submission);
 
 #endif

@@ -28,6 +28,12 @@ static inline bool limits_have(const struct limits *limits, enum resource resour
     return limits->given >> resource & 1;
 }
 
+/* Whether there are any but walltime. */
+static inline bool limits_need_samples(const struct limits *limits)
+{
+    return limits->given & ~(1 << RESOURCE_WALLTIME);
+}
+
 /* Reads "NAME=VALUE,...". A later value replaces an earlier one. */
 bool limits_parse(struct limits *limits, const char *text, struct error *err);
 

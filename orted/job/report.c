@@ -1,6 +1,9 @@
 #include "orted/job/report.h"
 
+#include <sys/wait.h>
+
 #include "opal/proc/reap.h"
+#include "opal/util/size.h"
 
 /* clang-format off */
 const struct dss_record rank_report_record = DSS_RECORD(struct rank_report,
@@ -40,6 +43,30 @@ static void name_rank(const struct job *job, const struct rank_report *report, s
               host_of(job, report), words->text, report->seconds);
 }
 
+/* The kernel enforces these by failing a call, so the program's own error may be their doing. */
+static void mention_limit(const struct job *job, enum resource resource, struct error *words)
+{
+    const struct limits *limits = &job->plan.spec.limits;
+    if (limits_have(limits, resource))
+        error_set(words, "%s, under a %s limit of %s", words->text, resource_name(resource),
+                  size_describe(limits->of[resource]).text);
+}
+
+static void describe_failed_exit(const struct job *job, const struct rank_report *report,
+                                 struct error *words)
+{
+    error_set(words, "%s", status_describe(report->code).text);
+    name_rank(job, report, words);
+    if (report->is_out_of_memory) {
+        error_set(words, "%s: the kernel was out of memory, and killed %s at %s", words->text,
+                  WIFSIGNALED(report->code) ? "it" : "one of its processes",
+                  size_describe((double)report->use.most_rss).text);
+        return;
+    }
+    mention_limit(job, RESOURCE_PVMEM, words);
+    mention_limit(job, RESOURCE_FILE, words);
+}
+
 int report_judge(const struct job *job, const struct rank_report *report, struct error *words)
 {
     switch (report->event) {
@@ -52,8 +79,7 @@ int report_judge(const struct job *job, const struct rank_report *report, struct
     case RANK_EXITED:
         if (report->code == 0)
             return 0;
-        error_set(words, "%s", status_describe(report->code).text);
-        name_rank(job, report, words);
+        describe_failed_exit(job, report, words);
         return status_to_code(report->code);
     case RANK_NOT_STARTED:
         error_set(words, "cannot start rank %u on %s: %s", report->rank, host_of(job, report),

@@ -19,6 +19,7 @@
 #include "orted/tools/batch_log.h"
 #include "orted/tools/control.h"
 #include "orted/tools/options.h"
+#include "orted/tools/outputs.h"
 #include "orted/tools/run.h"
 #include "orted/tools/status_line.h"
 
@@ -72,7 +73,11 @@ static bool start_own_dvm(struct batch *batch, struct error *err)
     free(name);
     if (!control_start(&batch->own_dvm, false, err))
         return false;
-    param_unset("host");
+    struct strv taken = {0};
+    strv_split(&taken, "host " SINKS_OF_A_DVM, " ");
+    for (size_t i = 0; i < taken.count; i++)
+        param_unset(taken.items[i]);
+    strv_clear(&taken);
     for (const char *const *setting = daemon_settings; *setting; setting++)
         param_unset(*setting);
     return true;

@@ -12,6 +12,7 @@
 #include "orted/tools/borrowed.h"
 #include "orted/tools/dialect.h"
 #include "orted/tools/exports.h"
+#include "orted/tools/outputs.h"
 #include "orted/tools/parameters.h"
 #include "orted/tools/programs.h"
 #include "orted/tools/spellings.h"
@@ -59,12 +60,8 @@ static void make_apps(struct parser *parser)
 static char *output_pattern(const char *setting)
 {
     const char *pattern = setting_text(setting);
-    if (pattern && (strcmp(pattern, "/dev/stdout") == 0 || strcmp(pattern, "/dev/stderr") == 0))
-        return xasprintf("/proc/%d/fd/%d", getpid(),
-                         strstr(pattern, "out") ? STDOUT_FILENO : STDERR_FILENO);
-    if (pattern && text_starts_with(pattern, "/dev/fd/"))
-        return xasprintf("/proc/%d/fd/%s", getpid(), basename(pattern));
-    return xstrdup(pattern);
+    int fd = pattern ? descriptor_named(pattern) : -1;
+    return fd >= 0 ? path_of_descriptor(getpid(), fd) : xstrdup(pattern);
 }
 
 static void describe_output(struct job_spec *spec)
@@ -100,6 +97,16 @@ static void apply_settings(struct job_spec *spec)
     spec->stops_in_init = setting_flag("stop_in_init");
     spec->traces_stacks = setting_flag("get_stack_traces");
     spec->keep_going = setting_flag("keep_going") || spec->tolerates_faults;
+}
+
+static bool read_limits(struct job_spec *spec, struct error *err)
+{
+    const char *limits = setting_text("limit");
+    if (limits && !limits_parse(&spec->limits, limits, err))
+        return error_set(err, "--limit: %s", err->text);
+    return !param_was_typed("get_stack_traces") || !spec->traces_stacks || spec->timeout > 0 ||
+           limits_have(&spec->limits, RESOURCE_WALLTIME) ||
+           error_set(err, "--get-stack-traces needs --timeout, or a walltime limit");
 }
 
 static bool check_dvm_settings(struct error *err)
@@ -147,14 +154,15 @@ static bool finish_job(struct parser *parser, struct error *err)
     parser->spec->dialect = dialect_choose(parser->name);
     apply_settings(parser->spec);
     make_apps(parser);
-    return wishes_finish(parser, err);
+    return wishes_finish(parser, err) && read_limits(parser->spec, err);
 }
 
 /* A job's settings would pass for the DVM's own, or do nothing. */
 static bool check_only_dvm_settings(struct error *err)
 {
     for (const struct setting *setting = settings; setting->name; setting++) {
-        bool is_known = names_include("host dvm json quiet", setting->name);
+        bool is_known =
+            names_include("host dvm json quiet sample_interval " SINKS_OF_A_DVM, setting->name);
         for (const char *const *name = daemon_settings; *name; name++)
             is_known |= strcmp(*name, setting->name) == 0;
         if (!is_known && param_was_typed(setting->name)) {
@@ -176,7 +184,7 @@ bool options_parse_for_dvm(int argc, char **argv, struct error *err)
     bool ok = describe_submitter(&spec, err) && programs_read_options(&parser, err) &&
               (!*parser.words || error_set(err, "start takes no \"%s\"", *parser.words)) &&
               take_hosts_only(&parser, "give them to prun", err) && load_settings(&parser, err) &&
-              check_only_dvm_settings(err);
+              check_only_dvm_settings(err) && outputs_prepare(&spec, err);
     parser_clear(&parser);
     return ok;
 }
@@ -187,7 +195,8 @@ bool options_parse(int argc, char **argv, struct job_spec *spec, struct error *e
         .spec = spec, .name = argc ? basename(argv[0]) : "prun", .words = argv + (argc > 0)};
     bool ok = describe_submitter(spec, err) && programs_read(&parser, err) &&
               load_settings(&parser, err) && check_dvm_settings(err) &&
-              (param_was_typed("batch") ? finish_batch : finish_job)(&parser, err);
+              (param_was_typed("batch") ? finish_batch : finish_job)(&parser, err) &&
+              outputs_prepare(spec, err);
     for (size_t i = 0; ok && i < parser.notes.count && !setting_flag("quiet"); i++)
         log_error("%s", parser.notes.items[i]);
     parser_clear(&parser);

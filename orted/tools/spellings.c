@@ -46,6 +46,17 @@ static bool set_app_file(struct parser *parser, const char *value, struct error 
     return true;
 }
 
+/* Several add up, as PBS's -l do. */
+static bool add_limits(struct parser *parser, const char *value, struct error *err)
+{
+    const char *earlier = param_was_typed("limit") ? setting_text("limit") : "";
+    char *all = xasprintf("%s,%s", earlier, value);
+    bool ok = limits_parse(&(struct limits){0}, value, err) &&
+              parser_set(parser, "limit", all + !*earlier, err);
+    free(all);
+    return ok;
+}
+
 static bool set_dvm(struct parser *parser, const char *value, struct error *err)
 {
     return prte_choose_dvm(value, err);
@@ -165,6 +176,7 @@ const struct option spellings[] = {
     REFUSED("debug-daemons-file profile", "use --verbose or --timing"),
 
     /* Ending */
+    CALL("limit", add_limits),
     FLAG("enable-recovery disable-auto-cleanup", "keep_going"),
     SETS("disable-recovery enable-auto-cleanup", "keep_going", "no"),
     CALL("runtime-options", directives_of_runtime),
@@ -190,7 +202,7 @@ const struct option spellings[] = {
     REFUSED("hnp terminate daemonize system-server report-uri keepalive set-sid singleton",
             "use ortectl start and stop, and --dvm NAME"),
     REFUSED("ompi-server nameserver", "the jobs of one DVM can connect; see ortectl start"),
-    REFUSED("report-pid report-events", "the shell gives the pid in $!, and --verbose shows the events"),
+    REFUSED("report-pid report-events", "the shell gives the pid in $!, and --events FILE records the events"),
 
     /* srun */
     REFUSED("ntasks", "use -n"),

@@ -110,6 +110,33 @@ static void list_local_ranks(const struct msg_census *census, pmix_value_t *valu
     fill_table(census->jobs, host_node_name(), value);
 }
 
+static void describe_use(const struct msg_census *census, pmix_value_t *value)
+{
+    const struct census_job *job = census->jobs;
+    pmix_info_t *ranks = make_array(value, PMIX_INFO, job->reading_count, sizeof *ranks);
+    for (size_t i = 0; i < job->reading_count; i++) {
+        const struct dss_proc_stats *use = &job->readings[i].total;
+        const struct {
+            const char *key;
+            const void *value;
+            pmix_data_type_t type;
+        } facts[] = {{PMIX_RANK, &use->name.rank, PMIX_PROC_RANK},
+                     {PMIX_HOSTNAME, job->readings[i].host, PMIX_STRING},
+                     {PMIX_PROC_PID, &use->pid, PMIX_PID},
+                     {"orted.cput", &use->cpu_seconds, PMIX_DOUBLE},
+                     {"orted.rss", &use->rss, PMIX_UINT64},
+                     {"orted.max_rss", &use->peak_rss, PMIX_UINT64},
+                     {"orted.pss", &use->pss, PMIX_UINT64},
+                     {"orted.vsize", &use->virtual_size, PMIX_UINT64},
+                     {"orted.read_bytes", &use->read_bytes, PMIX_UINT64},
+                     {"orted.written_bytes", &use->written_bytes, PMIX_UINT64}};
+        PMIX_LOAD_KEY(ranks[i].key, PMIX_PROC_DATA);
+        pmix_info_t *info = make_array(&ranks[i].value, PMIX_INFO, ARRAY_LEN(facts), sizeof *info);
+        for (size_t at = 0; at < ARRAY_LEN(facts); at++)
+            PMIx_Info_load(&info[at], facts[at].key, facts[at].value, facts[at].type);
+    }
+}
+
 static const struct topic topics[] = {
     {PMIX_QUERY_NUM_PSETS, true, 0, count_sets},
     {PMIX_QUERY_PSET_NAMES, true, 0, name_sets},
@@ -117,6 +144,7 @@ static const struct topic topics[] = {
     {PMIX_QUERY_NAMESPACE_INFO, false, 0, describe_jobs},
     {PMIX_QUERY_PROC_TABLE, false, PROBE_RANKS, list_ranks},
     {PMIX_QUERY_LOCAL_PROC_TABLE, false, PROBE_RANKS, list_local_ranks},
+    {"orted.qry.usage", false, PROBE_RANKS | PROBE_USE | PROBE_PSS, describe_use},
 };
 
 const struct topic *topic_find(const char *key)
