@@ -37,5 +37,15 @@ AC_SUBST([WARNING_CFLAGS])
 dnl Warnings in the libraries' own headers and macros are not ours to fix.
 PMIX_CFLAGS=`echo "$PMIX_CFLAGS" | sed 's/-I/-isystem /g'`
 
+dnl Some of the internal headers of OpenPMIx name others from the folder above its include folder.
+PMIX_CFLAGS="$PMIX_CFLAGS -idirafter `$PKG_CONFIG --variable=includedir pmix`/.."
+saved_CPPFLAGS=$CPPFLAGS
+CPPFLAGS="$CPPFLAGS -D_GNU_SOURCE $PMIX_CFLAGS $LIBEVENT_CFLAGS $HWLOC_CFLAGS"
+AC_CHECK_HEADER([src/server/pmix_server_ops.h],
+    [AC_DEFINE([HAVE_PMIX_INTERNALS], [1], [The internal headers of OpenPMIx are installed.])],
+    [AC_MSG_WARN([OpenPMIx lacks its internal headers, so a DVM will grow with each MPI job])],
+    [#include <src/include/pmix_config.h>])
+CPPFLAGS=$saved_CPPFLAGS
+
 AC_CONFIG_FILES([Makefile orted-plugin.pc])
 AC_OUTPUT

@@ -62,6 +62,15 @@ ssize_t writev(int fd, const struct iovec *pieces, int count)
     return written;
 }
 
+/* If its answer to a handshake fails, libpmix closes the descriptor twice, and frees a record that
+ * it still uses. This way it finds out at its first read that the client has died. */
+ssize_t send(int fd, const void *data, size_t size, int flags)
+{
+    ssize_t sent = sendto(fd, data, size, flags, NULL, 0);
+    bool is_gone = sent < 0 && (errno == EPIPE || errno == ECONNRESET);
+    return is_gone && is_library_thread ? (ssize_t)size : sent;
+}
+
 void gate_mark_library_thread(void)
 {
     is_library_thread = true;

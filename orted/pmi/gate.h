@@ -4,8 +4,8 @@
  * - libpmix reads a handshake with a blocking call. The gate passes on only peers that have spoken.
  * - The library need not start until the first client comes, and many jobs have none.
  *
- * libpmix has no hook for its listener, so gate.c defines listen, accept and writev, which the
- * dynamic linker then gives to the library in place of the C library's. */
+ * libpmix has no hook for its listener, so gate.c defines listen, accept, send and writev, which
+ * the dynamic linker then gives to the library in place of the C library's. */
 #ifndef ORTED_PMI_GATE_H
 #define ORTED_PMI_GATE_H
 

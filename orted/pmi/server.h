@@ -5,10 +5,13 @@
 
 #include "opal/event/mailbox.h"
 #include "opal/mca/component.h"
+#include "opal/util/idset.h"
 #include "orted/pmi/services.h"
 
 #define PMI_INTERFACE_VERSION 4
 #define SERVER_NAMESPACE "orted"
+
+typedef void fencing_fn(void *arg, const struct idset *waiting);
 
 /* Only `start` waits: the library's thread handles calls and clients in order. */
 struct pmi_component {
@@ -22,6 +25,8 @@ struct pmi_component {
     void (*tell_event)(const struct services *services, const struct msg_event *event);
     void (*resume)(const struct services *services);
     void (*tell_death)(const struct services *services, uint32_t rank);
+    /* Calls `fn` once, later, on the loop, with the job's ranks here that wait in a collective. */
+    void (*list_fencing)(const char *job_name, fencing_fn *fn, void *arg);
 };
 
 /* What it calls in the daemon. The first is for any thread; the second gives NULL for a job that

@@ -1,6 +1,11 @@
 #include "opal/topo/topo.h"
 #include "orted/pmi/gate.h"
-#include "orted/pmi/pmix/library.h"
+#include "orted/pmi/pmix/internals.h"
+
+static void mark_thread(pmix_status_t status, void *arg)
+{
+    gate_mark_library_thread();
+}
 
 static bool start(const char *node_name, const char *folder, struct error *err)
 {
@@ -28,6 +33,8 @@ static bool start(const char *node_name, const char *folder, struct error *err)
         PMIx_Value_destruct(&info[i].value);
     if (status != PMIX_SUCCESS)
         return error_set(err, "cannot start the PMIx server: %s", PMIx_Error_string(status));
+    leaks_plug();
+    run_on_library_thread(mark_thread, NULL);
     events_watch_heartbeats();
     return is_gated || error_set(err, "%s does not listen through the daemon", PMIx_Get_version());
 }
@@ -49,4 +56,5 @@ const struct pmi_component pmi_pmix_component = {
     .tell_event = events_deliver,
     .resume = events_release,
     .tell_death = events_deliver_death,
+    .list_fencing = internals_list_fencing,
 };

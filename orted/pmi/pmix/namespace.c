@@ -5,7 +5,7 @@
 
 #include "opal/topo/topo.h"
 #include "opal/util/files.h"
-#include "orted/pmi/pmix/library.h"
+#include "orted/pmi/pmix/internals.h"
 
 static void add_text(void *list, const char *key, const char *text)
 {
@@ -207,6 +207,12 @@ static void on_registered(pmix_status_t status, void *arg)
     free(arg);
 }
 
+static void on_clients_registered(pmix_status_t status, void *name)
+{
+    internals_pin_ranks(name);
+    free(name);
+}
+
 /* Releases the list. */
 static void register_job(const struct job *job, void *list)
 {
@@ -222,6 +228,7 @@ static void register_job(const struct job *job, void *list)
         client.rank = job->local[i];
         PMIx_server_register_client(&client, geteuid(), getegid(), NULL, ignore_result, NULL);
     }
+    run_on_library_thread(on_clients_registered, xstrdup(job->plan.name));
 }
 
 bool namespace_register(const struct services *services, struct error *err)
@@ -239,9 +246,22 @@ void namespace_register_remote(const struct job *job)
     register_job(job, list);
 }
 
+static void on_deregistering(pmix_status_t status, void *name)
+{
+    internals_unpin_ranks(name);
+    free(name);
+}
+
+static void on_deregistered(pmix_status_t status, void *name)
+{
+    internals_forget_job(name);
+    free(name);
+}
+
 void namespace_deregister(const char *name)
 {
     pmix_proc_t job;
     PMIX_LOAD_PROCID(&job, name, 0);
-    PMIx_server_deregister_nspace(job.nspace, ignore_result, NULL);
+    run_on_library_thread(on_deregistering, xstrdup(name));
+    PMIx_server_deregister_nspace(job.nspace, on_deregistered, xstrdup(name));
 }

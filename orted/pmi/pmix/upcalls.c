@@ -3,7 +3,6 @@
  * function here, so no request is left waiting. */
 #include <stdlib.h>
 
-#include "orted/pmi/gate.h"
 #include "orted/pmi/pmix/library.h"
 
 struct call;
@@ -62,7 +61,6 @@ static void serve_wireup(struct call *call, struct services *services)
 static pmix_status_t on_connected(const pmix_proc_t *proc, void *object, pmix_op_cbfunc_t done,
                                   void *arg)
 {
-    gate_mark_library_thread();
     post((struct call){.serve = serve_wireup, .proc = *proc, .number = WIREUP_JOINED});
     return PMIX_OPERATION_SUCCEEDED;
 }
