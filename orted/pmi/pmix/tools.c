@@ -1,7 +1,6 @@
 /* Debuggers and other PMIx tools. The gate has let in only those of the daemon's own user. */
 #include <string.h>
 
-#include "orted/pmi/gate.h"
 #include "orted/pmi/pmix/library.h"
 
 #define TOOL_PREFIX SERVER_NAMESPACE "-tool-"
@@ -17,6 +16,5 @@ void tools_on_connected(pmix_info_t *info, size_t count, pmix_tool_connection_cb
         snprintf(tool.nspace, sizeof tool.nspace, "%s", name->data.string);
     else
         snprintf(tool.nspace, sizeof tool.nspace, TOOL_PREFIX "%u", ++tools);
-    gate_mark_library_thread();
     done(PMIX_SUCCESS, &tool, arg);
 }
