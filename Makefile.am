@@ -56,12 +56,26 @@ libexec_orted_plugins_event_jsonl_so_LDADD = $(JANSSON_LIBS)
 plugin_PROGRAMS += libexec/orted/plugins/event_report.so
 libexec_orted_plugins_event_report_so_SOURCES = \
 	plugins/event/report/document.c plugins/event/report/formats.h \
-	plugins/event/report/measures.c plugins/event/report/measures.h \
+	plugins/event/report/measures.c plugins/event/report/measures.h plugins/event/report/page.c \
 	plugins/event/report/record.c plugins/event/report/record.h plugins/event/report/report.c \
 	plugins/event/report/series.c plugins/event/report/series.h plugins/event/report/table.c
 libexec_orted_plugins_event_report_so_CFLAGS = $(plugin_cflags)
 libexec_orted_plugins_event_report_so_LDFLAGS = $(plugin_ldflags)
 libexec_orted_plugins_event_report_so_LDADD = $(JANSSON_LIBS) -lm
+nodist_libexec_orted_plugins_event_report_so_SOURCES = report_page.c
+
+# The page of --report-html, with its style and scripts put in, as an array.
+page = plugins/event/report/page
+page_scripts = $(page)/model.js $(page)/words.js $(page)/draw.js $(page)/timeline.js \
+	$(page)/plots.js $(page)/ranks.js $(page)/summary.js $(page)/main.js
+dist_noinst_DATA = $(page)/page.html $(page)/page.css $(page_scripts)
+MOSTLYCLEANFILES = report_page.c
+
+report_page.c: $(dist_noinst_DATA)
+	$(AM_V_GEN)(cd $(srcdir) && echo 'const unsigned char page_template[] = {' && \
+		cat $(page_scripts) | sed -e '/^%STYLE%/r $(page)/page.css' -e '/^%SCRIPT%/r /dev/stdin' \
+			-e '/^%/d' $(page)/page.html | od -An -v -tu1 | sed 's/[0-9][0-9]*/&,/g' && \
+		echo '0};') >$@.new && mv $@.new $@
 
 plugin_PROGRAMS += libexec/orted/plugins/event_syslog.so
 libexec_orted_plugins_event_syslog_so_SOURCES = plugins/event/syslog.c \

@@ -48,6 +48,7 @@ static json_t *describe_rank(const struct rank_record *rank)
     for (enum measure measure = 0; measure < MEASURES; measure++)
         put(json, measures[measure].key, figure(measure, rank_measure(rank, measure)));
     put(json, "start", seconds(rank->start));
+    put(json, "end", seconds(isnan(rank->start) ? NAN : rank->end));
     put(json, "program", json_integer(rank->exit.program));
     put(json, "cpus", json_of_text(rank->cpus));
     put(json, "outcome", json_string(outcome_keys[rank_outcome(rank)]));

@@ -95,8 +95,10 @@ static void end_rank(struct record *record, const struct orted_event *event)
         rank->exit.pid = pid;
     rank->end = event->time - record->epoch;
     /* Events travel in batches, so the rank's own clock is the better one. */
-    if (rank_is_measured(rank))
+    if (rank_is_measured(rank)) {
         rank->start = fmax(fmin(rank->start, rank->end - rank->exit.walltime), 0);
+        rank->end = rank->start + rank->exit.walltime;
+    }
     replace_text(&rank->host, event->host);
     replace_text(&rank->cause, event->text);
 }

@@ -39,11 +39,13 @@ struct record {
     uint64_t dropped_events;
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): an argument names the variable
 #define FOREACH_JOB(record, job) \
     for (struct job_record *job = (record)->jobs; (job); (job) = (job)->hh.next)
 #define FOREACH_RANK(job, rank)                                                                  \
     for (struct rank_record *rank = (job)->ranks; (rank) && (rank) < (job)->ranks + (job)->size; \
          (rank)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 void record_add(struct record *record, const struct orted_event *event);
 void record_clear(struct record *record);

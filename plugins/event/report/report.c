@@ -73,6 +73,7 @@ static bool destroy(void *state, struct error *err)
     if (sink->record.jobs) {
         write_table(sink);
         is_written &= write_file(sink, "report_json", document_print, err);
+        is_written &= write_file(sink, "report_html", page_print, err);
     }
     record_clear(&sink->record);
     free(sink);
