@@ -27,6 +27,8 @@ struct accountant {
     double last_sweep, last_pressure, last_judged;
     uint32_t wants; /* of the last sweep */
     bool has_passed_limit, has_ended;
+    uint32_t aborter;
+    char *abort_cause;
     struct watch *timer, *walltime;
     struct sweep *sweep;
     struct inquest *inquest;
@@ -173,6 +175,23 @@ void accountant_review(struct accountant *accountant)
         watch_after(accountant->timer, accountant->interval);
 }
 
+static bool is_own_failure(const struct accountant *accountant, const struct rank_report *news,
+                           struct error *words)
+{
+    return root_job_is_failure_news(accountant->root_job) &&
+           report_judge(accountant->job, news, words);
+}
+
+/* The rank exits only once the job is ending. */
+static void note_abort(struct accountant *accountant, const struct rank_report *news)
+{
+    struct error words;
+    if (accountant->abort_cause || !is_own_failure(accountant, news, &words))
+        return;
+    accountant->aborter = news->rank;
+    accountant->abort_cause = xstrdup(words.text);
+}
+
 static void report_exit(const struct accountant *accountant, const struct rank_report *news)
 {
     struct error words;
@@ -191,10 +210,11 @@ static void report_exit(const struct accountant *accountant, const struct rank_r
         .max_rss = news->use.peak_rss,
         .read_bytes = news->use.read_bytes,
         .written_bytes = news->use.written_bytes};
-    bool has_failed = report_judge(accountant->job, news, &words);
+    char *cause = is_own_failure(accountant, news, &words) ? words.text : NULL;
+    if (accountant->abort_cause && accountant->aborter == news->rank)
+        cause = accountant->abort_cause;
     report(accountant, news->rank,
-           (struct orted_event){
-               .type = ORTED_RANK_EXIT, .text = has_failed ? words.text : NULL, .rank_exit = end});
+           (struct orted_event){.type = ORTED_RANK_EXIT, .text = cause, .rank_exit = end});
 }
 
 void accountant_on_report(struct accountant *accountant, const struct rank_report *news)
@@ -206,6 +226,8 @@ void accountant_on_report(struct accountant *accountant, const struct rank_repor
             (struct orted_event){.type = ORTED_RANK_START,
                                  .rank_start = {news->rank, job_app_of(accountant->job, news->rank),
                                                 news->pid, news->text, news->node_cpus}});
+    if (news->event == RANK_ABORTED)
+        note_abort(accountant, news);
     if (usage_note_exit(&accountant->usage, news, &excess))
         on_excess(accountant, &excess);
     if (report_ends_rank(news) && hub_wants(accountant->hub, accountant->family))
@@ -265,5 +287,6 @@ void accountant_destroy(struct accountant *accountant)
     watch_destroy(accountant->timer);
     watch_destroy(accountant->walltime);
     usage_clear(&accountant->usage);
+    free(accountant->abort_cause);
     free(accountant);
 }

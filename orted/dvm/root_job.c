@@ -111,10 +111,14 @@ void root_job_give_cause(struct root_job *job, const char *text)
     root_job_say(job, text);
 }
 
-/* Once the job is ending, a rank's death may be our own doing, and is no news. */
+bool root_job_is_failure_news(const struct root_job *job)
+{
+    return !job->status || job->state == JOB_RUNNING;
+}
+
 static void note_failure(struct root_job *job, int status, const char *text)
 {
-    bool is_news = !job->status || job->state == JOB_RUNNING;
+    bool is_news = root_job_is_failure_news(job);
     root_job_doom(job, status);
     if (is_news && text && ++job->failures <= MAX_NOTICES)
         root_job_give_cause(job, text);
