@@ -74,6 +74,14 @@ def test_failure_is_told_from_the_ranks_that_were_stopped(prun):
     assert read_page(prun)["findings"][:2] == ["Failed", "rank 1 on b"]
 
 
+def test_rank_that_aborts_has_failed(prun):
+    result = prun("-n", "2", "--report-json", "r.json", "bash", "-c",
+                  "[ $PMI_RANK = 1 ] && echo cmd=abort exitcode=7 >&$PMI_FD; exec sleep 100")
+    first, second = read_json(prun)["ranks"]
+    assert (result.returncode, first["cause"], second["outcome"]) == (7, None, "failed")
+    assert "aborted the job with code 7" in second["cause"]
+
+
 def test_interrupted_job_is_reported(prun):
     job = prun.start("-n", "2", *ALL_FORMS, *sh("echo up; exec sleep 100"))
     read_lines(job, 2)
