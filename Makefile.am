@@ -11,7 +11,7 @@ daemon_from_bin := $(shell realpath -ms --relative-to='$(bindir)' '$(pkglibexecd
 
 # The build tree has the layout of an installed one, so bin/prun also runs in place.
 bin_PROGRAMS = bin/prun bin/ortectl
-pkglibexec_PROGRAMS = libexec/orted/orted
+pkglibexec_PROGRAMS = libexec/orted/orted libexec/orted/rank-starter
 plugindir = $(pkglibexecdir)/plugins
 plugin_PROGRAMS = libexec/orted/plugins/oob_tcp.so libexec/orted/plugins/pmi_pmix.so
 
@@ -32,6 +32,9 @@ libexec_orted_orted_LDFLAGS = $(AM_LDFLAGS) -Wl,--export-dynamic \
 libexec_orted_orted_LDADD = $(core_libs)
 libexec_orted_orted_DEPENDENCIES = libcore.a
 core_libs = $(LIBEVENT_LIBS) $(HWLOC_LIBS) $(ZLIB_LIBS) -ldl
+
+libexec_orted_rank_starter_SOURCES = orted/starter/rank_starter.c
+libexec_orted_rank_starter_LDADD = libcore.a
 
 plugin_cflags = $(AM_CFLAGS) -fPIC
 plugin_ldflags = $(AM_LDFLAGS) -shared
@@ -104,7 +107,7 @@ libexec_orted_plugins_event_ovni_so_LDADD = $(JANSSON_LIBS)
 
 pkginclude_HEADERS = orted/include/orted/event.h \
 	orted/include/orted/oob.h orted/include/orted/plm.h orted/include/orted/ras.h \
-	orted/include/orted/rmaps.h
+	orted/include/orted/pstat.h orted/include/orted/rmaps.h
 opalincludedir = $(pkgincludedir)
 nobase_opalinclude_HEADERS = opal/dss/dss.h opal/dss/registry.h opal/dss/stats.h opal/dss/types.h \
 	opal/event/loop.h opal/mca/component.h opal/mca/param.h opal/net/link.h opal/util/alloc.h \

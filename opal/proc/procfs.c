@@ -166,13 +166,23 @@ void procfs_list_threads(pid_t pid, procfs_pid_fn *fn, void *arg)
     closedir(folder);
 }
 
-void procfs_list_children_of_thread(pid_t pid, pid_t tid, procfs_pid_fn *fn, void *arg)
+/* Takes over `text`, which may be NULL. */
+static void list_pids(char *text, procfs_pid_fn *fn, void *arg)
 {
-    char *text = procfs_read("/proc/%d/task/%d/children", pid, tid);
     char *at = text;
     for (pid_t child; at && (child = (pid_t)strtol(at, &at, 10)) > 0;)
         fn(arg, child);
     free(text);
+}
+
+void procfs_list_children_of_thread(pid_t pid, pid_t tid, procfs_pid_fn *fn, void *arg)
+{
+    list_pids(procfs_read("/proc/%d/task/%d/children", pid, tid), fn, arg);
+}
+
+void procfs_list_own_children(procfs_pid_fn *fn, void *arg)
+{
+    list_pids(procfs_read("/proc/thread-self/children"), fn, arg);
 }
 
 struct child_search {

@@ -41,5 +41,7 @@ typedef void procfs_pid_fn(void *arg, pid_t pid);
 void procfs_list_threads(pid_t pid, procfs_pid_fn *fn, void *arg);
 void procfs_list_children_of_thread(pid_t pid, pid_t tid, procfs_pid_fn *fn, void *arg);
 void procfs_list_children(pid_t pid, procfs_pid_fn *fn, void *arg);
+/* Those of the calling thread. Orphans go to the first. */
+void procfs_list_own_children(procfs_pid_fn *fn, void *arg);
 
 #endif

@@ -1,15 +1,16 @@
 #include "opal/proc/reap.h"
 
-#include <glob.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <uthash.h>
 
 #include "opal/event/loop.h"
+#include "opal/proc/procfs.h"
 #include "opal/util/alloc.h"
 
 /* A process that is stuck in the kernel, or runs as another user, cannot be killed. */
@@ -23,6 +24,7 @@ struct child {
 };
 
 static struct child *children;
+static reap_observer_fn *observer;
 
 void reap_watch(pid_t pid, reap_fn *fn, void *arg)
 {
@@ -49,43 +51,60 @@ void reap_forget(pid_t pid)
     take_child(pid);
 }
 
+bool reap_is_watched(pid_t pid)
+{
+    const struct child *child;
+    HASH_FIND_INT(children, &pid, child);
+    return child != NULL;
+}
+
+void reap_observe(reap_observer_fn *fn)
+{
+    observer = fn;
+}
+
+/* Returns as waitpid does. */
+static pid_t collect_next(int *status)
+{
+    if (!observer)
+        return waitpid(-1, status, WNOHANG);
+    siginfo_t info = {0};
+    struct rusage usage;
+    /* The C library's waitid lacks the last argument. */
+    if (syscall(SYS_waitid, P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT, &usage) < 0 ||
+        !info.si_pid)
+        return 0;
+    if (info.si_code != CLD_TRAPPED)
+        observer(info.si_pid, &usage);
+    return waitpid(info.si_pid, status, WNOHANG);
+}
+
 void reap_children(void)
 {
     int status;
-    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+    for (pid_t pid; (pid = collect_next(&status)) > 0;) {
         struct child child = take_child(pid);
         if (child.fn)
             child.fn(child.arg, status);
     }
 }
 
-static void read_pids(const char *path, struct idset *pids)
+static void add_pid(void *pids, pid_t pid)
 {
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return;
-    for (char word[16]; fscanf(file, "%15s", word) == 1;)
-        idset_add(pids, (uint32_t)strtoul(word, NULL, 10));
-    fclose(file);
+    idset_add(pids, (uint32_t)pid);
 }
 
 void reap_list_children(struct idset *pids)
 {
     siginfo_t info;
     if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0)
-        read_pids("/proc/thread-self/children", pids);
+        procfs_list_own_children(add_pid, pids);
 }
 
 static void list_descendants_in(pid_t parent, pid_t group, struct idset *found)
 {
     struct idset pids = {0};
-    glob_t threads;
-    char *pattern = xasprintf("/proc/%d/task/*/children", parent);
-    if (glob(pattern, GLOB_NOSORT, NULL, &threads) == 0)
-        for (size_t i = 0; i < threads.gl_pathc; i++)
-            read_pids(threads.gl_pathv[i], &pids);
-    globfree(&threads);
-    free(pattern);
+    procfs_list_children(parent, add_pid, &pids);
     IDSET_FOREACH (&pids, pid) {
         if (getpgid((pid_t)pid) == group && idset_add(found, pid))
             list_descendants_in((pid_t)pid, group, found);
@@ -154,9 +173,7 @@ struct orphan_choice {
 static bool is_chosen_orphan(const void *arg, pid_t pid)
 {
     const struct orphan_choice *choice = arg;
-    const struct child *child;
-    HASH_FIND_INT(children, &pid, child);
-    if (!child && choice->is_chosen(choice->arg, pid))
+    if (!reap_is_watched(pid) && choice->is_chosen(choice->arg, pid))
         idset_add(choice->chosen, (uint32_t)pid);
     return idset_has(choice->chosen, (uint32_t)pid);
 }

@@ -3,6 +3,7 @@
 #define OPAL_PROC_REAP_H
 
 #include <stdbool.h>
+#include <sys/resource.h>
 #include <sys/types.h>
 
 #include "opal/util/idset.h"
@@ -13,6 +14,11 @@ typedef void reap_fn(void *arg, int status);
 /* `fn` is called once, when the child has ended, unless it is forgotten first. */
 void reap_watch(pid_t pid, reap_fn *fn, void *arg);
 void reap_forget(pid_t pid);
+bool reap_is_watched(pid_t pid);
+
+/* `fn` sees each child that reap_children collects, while it is still a zombie. NULL: nobody. */
+typedef void reap_observer_fn(pid_t pid, const struct rusage *usage);
+void reap_observe(reap_observer_fn *fn);
 
 /* Call on SIGCHLD. It also collects orphans that nobody watches. */
 void reap_children(void);

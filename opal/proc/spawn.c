@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -16,6 +15,8 @@
 #include <unistd.h>
 
 #include "opal/proc/mark.h"
+#include "opal/proc/order.h"
+#include "opal/util/alloc.h"
 #include "opal/util/files.h"
 #include "opal/util/strv.h"
 
@@ -41,30 +42,30 @@ static int terminal_fd(void)
 
 /* The child's word to its parent, in the memory that they share until the exec. */
 struct attempt {
-    pid_t parent;
+    struct traits traits;
     int terminal;
+    int order_fd; /* -1 unless it is a starter */
     volatile int error;
     volatile enum spawn_step step;
 };
 
-static bool place_descriptors(const int *given)
+static bool place_descriptors(const int *given, int order_fd)
 {
+    static const int targets[] = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO, SPAWN_EXTRA_FD,
+                                  ORDER_FD};
+    int fds[] = {given[0], given[1], given[2], given[3], order_fd};
     /* One that lies where an earlier one goes is first moved out of the way. */
-    int fds[SPAWN_FDS];
-    for (int i = 0; i < SPAWN_FDS; i++) {
-        bool is_in_the_way = given[i] >= 0 && given[i] < i;
-        fds[i] = is_in_the_way ? fcntl(given[i], F_DUPFD_CLOEXEC, SPAWN_EXTRA_FD + 1) : given[i];
-        if (is_in_the_way && fds[i] < 0)
+    for (size_t i = 0; i < ARRAY_LEN(fds); i++)
+        if (fds[i] >= 0 && fds[i] < targets[i] &&
+            (fds[i] = fcntl(fds[i], F_DUPFD_CLOEXEC, ORDER_FD + 1)) < 0)
             return false;
-    }
-    for (int i = 0; i < SPAWN_FDS && fds[i] >= 0; i++) {
-        int target = i <= STDERR_FILENO ? i : SPAWN_EXTRA_FD;
-        if ((fds[i] == target ? fcntl(target, F_SETFD, 0) : dup2(fds[i], target)) < 0)
+    for (size_t i = 0; i < ARRAY_LEN(fds); i++)
+        if (fds[i] >= 0 &&
+            (fds[i] == targets[i] ? fcntl(fds[i], F_SETFD, 0) : dup2(fds[i], targets[i])) < 0)
             return false;
-    }
     /* Libraries open descriptors without close-on-exec. */
-    syscall(SYS_close_range, STDERR_FILENO + 1, SPAWN_EXTRA_FD - (fds[SPAWN_FDS - 1] >= 0), 0);
-    syscall(SYS_close_range, SPAWN_EXTRA_FD + 1, ~0U, 0);
+    syscall(SYS_close_range, STDERR_FILENO + 1, SPAWN_EXTRA_FD - (given[SPAWN_FDS - 1] >= 0), 0);
+    syscall(SYS_close_range, ORDER_FD + (order_fd >= 0), ~0U, 0);
     return true;
 }
 
@@ -83,23 +84,18 @@ static void prefer_memory(int node)
 
 static bool set_up(const struct spawn *spawn, const struct attempt *attempt)
 {
-    if (spawn->death_signal &&
-        (prctl(PR_SET_PDEATHSIG, spawn->death_signal) < 0 || getppid() != attempt->parent))
+    if (!traits_adopt(&attempt->traits))
         return false;
     if (attempt->terminal >= 0)
         ioctl(attempt->terminal, TIOCNOTTY);
     if (spawn->umask)
         umask(*spawn->umask);
-    if (setpgid(0, spawn->group) < 0 || !place_descriptors(spawn->fds))
+    if (!place_descriptors(spawn->fds, attempt->order_fd))
         return false;
     if (inherited_file_limit.rlim_cur != inherited_file_limit.rlim_max)
         setrlimit(RLIMIT_NOFILE, &inherited_file_limit);
     if (spawn->mark)
         mark_self(spawn->mark);
-    if (spawn->allows_debugger)
-        prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
-    if (spawn->stops && ptrace(PTRACE_TRACEME, 0, NULL, NULL) < 0)
-        return false;
     if (spawn->memory_node)
         prefer_memory(*spawn->memory_node);
     return !spawn->cpus || sched_setaffinity(0, spawn->cpus_size, spawn->cpus) == 0;
@@ -132,24 +128,75 @@ static void leave_stopped(pid_t pid)
     syscall(SYS_ptrace, PTRACE_DETACH, pid, 0L, (long)SIGSTOP);
 }
 
-/* posix_spawn can set neither a parent-death signal nor the CPUs, and fork copies page tables. */
-pid_t spawn_process(const struct spawn *spawn, enum spawn_step *failed)
+static struct traits traits_of(const struct spawn *spawn)
 {
-    struct attempt attempt = {getpid(), spawn->leaves_terminal ? terminal_fd() : -1, 0,
-                              SPAWN_SET_UP};
+    return (struct traits){.parent = getpid(),
+                           .group = spawn->group,
+                           .death_signal = spawn->death_signal,
+                           .stops = spawn->stops,
+                           .allows_debugger = spawn->allows_debugger,
+                           .limits = spawn->limits};
+}
+
+/* Collects a process that could not run its program. */
+static pid_t give_up(pid_t pid, int error)
+{
+    if (pid > 0)
+        waitpid(pid, NULL, 0);
+    errno = error;
+    return -1;
+}
+
+/* posix_spawn can set neither a parent-death signal nor the CPUs, and fork copies page tables. */
+static pid_t start(const struct spawn *spawn, int order_fd, enum spawn_step *failed)
+{
+    struct attempt attempt = {traits_of(spawn), spawn->leaves_terminal ? terminal_fd() : -1,
+                              order_fd, 0, SPAWN_SET_UP};
     pid_t pid = vfork(); // NOLINT(clang-analyzer-security.insecureAPI.vfork)
     if (pid == 0) {
         become(spawn, &attempt); // NOLINT(clang-analyzer-unix.Vfork)
         _exit(EXIT_FAILURE);
     }
     *failed = attempt.step;
-    if (pid > 0 && !attempt.error && spawn->stops)
+    return attempt.error ? give_up(pid, attempt.error) : pid;
+}
+
+/* The starter gets all that the process can inherit from it. */
+static pid_t run_starter(const struct spawn *spawn, int order_fd, enum spawn_step *failed)
+{
+    struct spawn starter = *spawn;
+    starter.path = spawn->starter;
+    starter.argv = (char *[]){basename(spawn->starter), NULL};
+    starter.env = (char *[]){NULL};
+    starter.group = 0;
+    starter.stops = starter.allows_debugger = false;
+    starter.limits.count = 0;
+    pid_t pid = start(&starter, order_fd, failed);
+    if (*failed == SPAWN_EXECUTE)
+        *failed = SPAWN_RUN_STARTER;
+    struct order answer;
+    if (pid < 0 || waitpid(pid, NULL, 0) < 0 || pread(order_fd, &answer, sizeof answer, 0) <= 0)
+        return -1;
+    *failed = answer.step;
+    return answer.error || !answer.pid ? give_up(answer.pid, answer.error) : answer.pid;
+}
+
+static pid_t start_through_starter(const struct spawn *spawn, enum spawn_step *failed)
+{
+    struct traits traits = traits_of(spawn);
+    int order_fd = order_write(spawn, &traits);
+    *failed = SPAWN_SET_UP;
+    pid_t pid = order_fd < 0 ? -1 : run_starter(spawn, order_fd, failed);
+    fd_close(&order_fd);
+    return pid;
+}
+
+pid_t spawn_process(const struct spawn *spawn, enum spawn_step *failed)
+{
+    pid_t pid = spawn->starter ? start_through_starter(spawn, failed) : start(spawn, -1, failed);
+    if (pid > 0 && spawn->stops)
         leave_stopped(pid);
-    if (pid < 0 || !attempt.error)
-        return pid;
-    waitpid(pid, NULL, 0);
-    errno = attempt.error;
-    return -1;
+    return pid;
 }
 
 /* 0 if it can be run, else why not. */

@@ -7,6 +7,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "opal/proc/traits.h"
+
 /* The number that a child knows its extra descriptor by. Shell scripts take 3 to 5, and 9. */
 #define SPAWN_EXTRA_FD 6
 #define SPAWN_FDS 4
@@ -29,9 +31,12 @@ struct spawn {
     const cpu_set_t *cpus; /* NULL: ours */
     size_t cpus_size;
     const int *memory_node; /* the NUMA node to prefer, unless we have a policy; NULL: none */
+    struct kernel_limits limits;
+    const char *starter; /* the path of a program as in order.h; NULL: none */
+    const char *cgroup;  /* with a starter: the folder of one to start in, if it can; NULL: ours */
 };
 
-enum spawn_step { SPAWN_SET_UP, SPAWN_ENTER_FOLDER, SPAWN_EXECUTE };
+enum spawn_step { SPAWN_SET_UP, SPAWN_ENTER_FOLDER, SPAWN_RUN_STARTER, SPAWN_EXECUTE };
 
 /* Returns the pid; or -1, with errno and the step that failed. The calling process must have no
  * signal handlers, because the child borrows its memory. */

@@ -15,6 +15,7 @@ extern const struct plm_component plm_ssh_component, plm_slurm_component, plm_lo
 extern const struct rmaps_component rmaps_round_robin_component, rmaps_ppr_component,
     rmaps_seq_component, rmaps_rankfile_component;
 extern const struct oob_component oob_channel_component;
+extern const struct pstat_component pstat_procfs_component, pstat_cgroup_component;
 
 static const struct component *const ras_components[] = {
     &ras_hostfile_component.base,   &ras_slurm_component.base,
@@ -27,13 +28,17 @@ static const struct component *const rmaps_components[] = {
     &rmaps_round_robin_component.base, &rmaps_ppr_component.base, &rmaps_seq_component.base,
     &rmaps_rankfile_component.base, NULL};
 static const struct component *const oob_components[] = {&oob_channel_component.base, NULL};
+static const struct component *const pstat_components[] = {&pstat_procfs_component.base,
+                                                           &pstat_cgroup_component.base, NULL};
 
 static const struct framework ras = {"ras", RAS_INTERFACE_VERSION, ras_components};
 static const struct framework plm = {"plm", PLM_INTERFACE_VERSION, plm_components};
 static const struct framework rmaps = {"rmaps", RMAPS_INTERFACE_VERSION, rmaps_components};
 static const struct framework oob = {"oob", OOB_INTERFACE_VERSION, oob_components};
+static const struct framework pstat = {"pstat", PSTAT_INTERFACE_VERSION, pstat_components};
 
-const struct framework *const frameworks[] = {&ras, &rmaps, &plm, &oob, &event_framework, NULL};
+const struct framework *const frameworks[] = {&ras,   &rmaps,           &plm, &oob,
+                                              &pstat, &event_framework, NULL};
 
 void frameworks_set_plugin_path(const char *daemon)
 {
@@ -63,6 +68,13 @@ const struct rmaps_component *frameworks_rmaps(const char *name, struct error *e
     if (strcmp(name, rmaps_round_robin_component.base.name) == 0)
         name = param_get("rmaps", name);
     return (const struct rmaps_component *)component_find(&rmaps, name, err);
+}
+
+const struct pstat_component *frameworks_pstat(bool wants_cgroups, struct error *err)
+{
+    if (!wants_cgroups && !setting_text("pstat"))
+        return &pstat_procfs_component;
+    return (const struct pstat_component *)component_select(&pstat, err);
 }
 
 static void set_default(const char *name, const char *value)

@@ -4,6 +4,7 @@
 
 #include "orted/oob.h"
 #include "orted/plm.h"
+#include "orted/pstat.h"
 #include "orted/ras.h"
 #include "orted/rmaps.h"
 
@@ -26,5 +27,8 @@ struct wiring {
 
 /* The root's choice also goes into the settings, so that every daemon makes the same. */
 bool frameworks_wiring(struct wiring *wiring, struct error *err);
+
+/* Without `wants_cgroups`, no time is spent to find out whether there could be any. */
+const struct pstat_component *frameworks_pstat(bool wants_cgroups, struct error *err);
 
 #endif

@@ -8,8 +8,10 @@
 #include "opal/util/files.h"
 #include "orted/coll/events.h"
 #include "orted/iof/inflow.h"
+#include "orted/odls/confine.h"
 #include "orted/pmi/host.h"
 #include "orted/pmi/pmi1.h"
+#include "orted/sensor/sensor.h"
 
 #define FDS_PER_RANK 5 /* three streams, PMI-1 and PMIx */
 
@@ -20,7 +22,8 @@ struct node_job {
     struct services services;
     struct inflow *inflow;
     struct pmi1 *pmi1;
-    char *cannot_host; /* why no rank can start here */
+    struct sensor *sensor; /* NULL if no rank can start here */
+    char *cannot_host;     /* why no rank can start here */
 
     struct idset ended;     /* ranks here and below */
     struct bytebuf reports; /* of struct rank_report, to be passed up together */
@@ -66,6 +69,14 @@ static void add_report(void *arg, const struct rank_report *report)
     watch_trigger(node_job->pass_up);
 }
 
+static void add_local_report(void *arg, uint32_t index, struct rank_report *report)
+{
+    struct node_job *node_job = arg;
+    if (report->event == RANK_EXITED)
+        sensor_on_exit(node_job->sensor, index, report);
+    add_report(node_job, report);
+}
+
 static bool open_rank(void *arg, uint32_t index, struct rank_io *io, struct error *err)
 {
     struct node_job *node_job = arg;
@@ -77,6 +88,12 @@ static bool open_rank(void *arg, uint32_t index, struct rank_io *io, struct erro
         return false;
     io->fds[3] = pmi1_open_rank(node_job->pmi1, index, err);
     return io->fds[3] >= 0;
+}
+
+static void on_rank_start(void *arg, uint32_t index, pid_t pid, double age)
+{
+    const struct node_job *node_job = arg;
+    sensor_on_start(node_job->sensor, index, pid, age);
 }
 
 static void on_rank_exit(void *arg, uint32_t index)
@@ -111,15 +128,33 @@ static void drop_branch(struct node_job *node_job, uint32_t child)
     inflow_on_child_lost(node_job->inflow, child);
 }
 
+static bool start_sensor(struct node_job *node_job, struct error *err)
+{
+    const struct job *job = node_job->job;
+    struct node_facts *node = &node_job->services.node;
+    bool wants_cgroups = job->plan.spec.is_accounted && job->local_count > 0;
+    const struct pstat_component *pstat = frameworks_pstat(wants_cgroups, err);
+    if (!pstat)
+        return false;
+    char *home = wants_cgroups && pstat->find_home ? pstat->find_home() : NULL;
+    if (home)
+        node->cgroup = confine_make_cgroups(job, home, node_job->daemon->folder);
+    free(home);
+    node_job->sensor = sensor_create(job, pstat, node->first_mark, node->cgroup);
+    return true;
+}
+
 static void start_services(struct node_job *node_job)
 {
-    static const struct ranks_hooks hooks = {open_rank, on_rank_exit, add_report, on_ranks_done};
+    static const struct ranks_hooks hooks = {open_rank, on_rank_start, on_rank_exit,
+                                             add_local_report, on_ranks_done};
     const struct job *job = node_job->job;
     struct services *services = &node_job->services;
     const struct team *team = &services->team;
     struct error err;
     grow_descriptor_table(job);
-    bool can_host = node_facts_init(&services->node, job, node_job->daemon->folder, &err);
+    bool can_host = node_facts_init(&services->node, job, node_job->daemon->folder, &err) &&
+                    start_sensor(node_job, &err);
     services->outflow = outflow_create(team, node_job->ends.outlet);
     services->collectives = collectives_create(team, &node_job->ended);
     services->modex = modex_create(team, &node_job->ended, host_look_up_rank, services);
@@ -158,6 +193,7 @@ void node_job_destroy(struct node_job *node_job)
     struct services *services = &node_job->services;
     LL_DELETE(node_job->daemon->jobs, node_job);
     ranks_destroy(services->ranks);
+    sensor_destroy(node_job->sensor);
     modex_destroy(services->modex);
     kin_clear(&services->kin);
     names_destroy(services->names);
@@ -307,11 +343,16 @@ void node_jobs_on_message(struct daemon *daemon, const struct envelope *envelope
 void node_jobs_read(const struct daemon *daemon, const struct msg_probe *probe,
                     struct bytebuf *readings)
 {
+    bool samples = probe->wants & (PROBE_USE | PROBE_PSS | PROBE_PROCESSES | PROBE_STACKS);
+    if (samples)
+        sensors_begin_sweep();
     for (const struct node_job *each = daemon->jobs; each; each = each->next) {
         if (probe->job && probe->job != each->job->plan.id)
             continue;
         for (uint32_t i = 0; i < each->job->local_count; i++) {
             struct rank_reading reading = ranks_describe(each->services.ranks, i);
+            if (samples && each->sensor)
+                sensor_read(each->sensor, i, probe->wants, &reading);
             bytebuf_add(readings, &reading, sizeof reading);
         }
     }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "opal/proc/cgroup.h"
 #include "opal/proc/mark.h"
 #include "opal/topo/topo.h"
 #include "opal/util/files.h"
@@ -115,6 +116,9 @@ void node_facts_clear(struct node_facts *node)
     free(node->memory_nodes);
     free(node->topology_file);
     free(node->folder);
+    if (node->cgroup)
+        cgroup_remove(node->cgroup);
+    free(node->cgroup);
 }
 
 const char *node_topology_file(struct node_facts *node)

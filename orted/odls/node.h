@@ -14,6 +14,7 @@ struct node_facts {
     int *memory_nodes;      /* for each seat, the one NUMA node that is near it, or -1 */
     char *topology_file;
     uint64_t first_mark; /* each local rank has the next */
+    char *cgroup;        /* as from confine_make_cgroups, or NULL */
 };
 
 /* It must be cleared, even after a failure. */

@@ -7,6 +7,8 @@
 #include <unistd.h>
 
 #include "opal/proc/linkage.h"
+#include "opal/util/files.h"
+#include "orted/odls/confine.h"
 
 /* As other launchers do, it also looks in the rank's folder and in the submitter's. */
 static int find(struct program *program, const struct job_spec *spec, struct error *err)
@@ -57,7 +59,11 @@ int program_prepare(struct program *program, const struct job *job, uint32_t loc
     int status = 0;
     if (program->app != &spec->apps[app]) {
         program_clear(program);
-        *program = (struct program){.app = &spec->apps[app], .spec = spec};
+        *program = (struct program){.app = &spec->apps[app],
+                                    .spec = spec,
+                                    .limits = confine_limits(job),
+                                    .starter = spec->is_accounted ? path_beside_self("rank-starter")
+                                                                  : NULL};
         environment_for_app(&program->env, job, app, node);
         if (access(program->app->folder, F_OK) == 0) {
             status = find(program, spec, err);
@@ -72,6 +78,8 @@ int program_prepare(struct program *program, const struct job *job, uint32_t loc
     environment_for_rank(&program->env, job, local_index);
     env_apply(&program->env, &seat->env);
     program->mark = node->first_mark + local_index;
+    free(program->cgroup);
+    program->cgroup = node->cgroup ? xasprintf("%s/%u", node->cgroup, local_index) : NULL;
     program->stops = spec->stops_on_exec && !node->is_released;
     program->cpus = seat->cpus;
     program->memory_node = seat->cpus && node->memory_nodes[local_index] >= 0
@@ -87,6 +95,8 @@ static int explain(const struct program *program, enum spawn_step step, struct e
         error_errno(err, "cannot create a process");
     else if (step == SPAWN_ENTER_FOLDER)
         error_errno(err, "cannot enter the folder %s", program->app->folder);
+    else if (step == SPAWN_RUN_STARTER)
+        error_errno(err, "cannot run %s", program->starter);
     else if (errno == ENOENT)
         error_set(err,
                   "cannot run %s: its interpreter was not found; check its #! line, which "
@@ -119,11 +129,15 @@ int program_start(const struct program *program, const int fds[SPAWN_FDS], pid_t
                           .blocks_sigpipe = spec->tolerates_faults,
                           .mark = program->mark,
                           .stops = program->stops,
-                          .allows_debugger = spec->stops_on_exec || spec->stops_in_init,
+                          .allows_debugger =
+                              spec->stops_on_exec || spec->stops_in_init || spec->traces_stacks,
                           .death_signal = SIGKILL,
                           .cpus = program->cpus ? (cpu_set_t *)cpus : NULL,
                           .cpus_size = sizeof cpus,
-                          .memory_node = program->memory_node};
+                          .memory_node = program->memory_node,
+                          .limits = program->limits,
+                          .starter = program->starter,
+                          .cgroup = program->cgroup};
     memcpy(spawn.fds, fds, sizeof spawn.fds);
     enum spawn_step step;
     *pid = spawn_process(&spawn, &step);
@@ -133,6 +147,8 @@ int program_start(const struct program *program, const int fds[SPAWN_FDS], pid_t
 void program_clear(struct program *program)
 {
     free(program->path);
+    free(program->starter);
+    free(program->cgroup);
     strv_clear(&program->env);
     *program = (struct program){0};
 }

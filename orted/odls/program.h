@@ -16,6 +16,8 @@ struct program {
     const int *memory_node;
     uint64_t mark;
     bool stops;
+    struct kernel_limits limits;
+    char *starter, *cgroup; /* NULL unless the job is accounted */
 };
 
 /* Readies it for one rank. What the ranks of a program share is worked out once. */

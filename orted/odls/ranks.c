@@ -7,6 +7,7 @@
 #include "opal/event/loop.h"
 #include "opal/proc/mark.h"
 #include "opal/proc/reap.h"
+#include "opal/topo/topo.h"
 #include "opal/util/env.h"
 #include "opal/util/files.h"
 #include "orted/odls/program.h"
@@ -37,6 +38,7 @@ struct ranks {
     uint32_t next_to_start, ended, joined, most_joins;
     struct program program; /* that of the next rank */
     char **executables;     /* by program, once it was found */
+    char *node_cpus;        /* once a start was reported */
     struct watch *step, *grace;
     int signal; /* the last that told them to end */
     bool is_ending, was_killed, is_done;
@@ -52,8 +54,9 @@ static void report(struct rank *rank, enum rank_event event, int code, const cha
                                  .joins = rank->joins,
                                  .code = code,
                                  .seconds = loop_now() - rank->started,
-                                 .text = (char *)text};
-    all->hooks->report(all->arg, &report);
+                                 .text = (char *)text,
+                                 .node_cpus = event == RANK_STARTED ? all->node_cpus : NULL};
+    all->hooks->report(all->arg, rank->index, &report);
 }
 
 static void count_joined(struct rank *rank, bool has_joined)
@@ -128,6 +131,21 @@ static void drop_planned(struct ranks *all)
         end_rank(&all->each[all->next_to_start++], RANK_DROPPED, 0, NULL);
 }
 
+static void report_start(struct rank *rank)
+{
+    struct ranks *all = rank->all;
+    if (!all->node_cpus) {
+        hwloc_bitmap_t allowed = topo_affinity();
+        hwloc_bitmap_list_asprintf(&all->node_cpus, allowed);
+        hwloc_bitmap_free(allowed);
+    }
+    char *cpus = NULL;
+    if (all->program.cpus)
+        hwloc_bitmap_list_asprintf(&cpus, all->program.cpus);
+    report(rank, RANK_STARTED, 0, cpus);
+    free(cpus);
+}
+
 static void start_next(struct ranks *all)
 {
     struct rank *rank = &all->each[all->next_to_start++];
@@ -141,6 +159,9 @@ static void start_next(struct ranks *all)
     }
     rank->phase = RANK_RUNNING;
     reap_watch(rank->pid, on_exit_status, rank);
+    all->hooks->on_start(all->arg, rank->index, rank->pid, loop_now() - rank->started);
+    if (all->job->plan.spec.is_accounted)
+        report_start(rank);
 }
 
 static bool any_group_lingers(struct ranks *all)
@@ -331,6 +352,7 @@ void ranks_destroy(struct ranks *all)
     for (size_t i = 0; i < all->job->plan.spec.app_count; i++)
         free(all->executables[i]);
     free(all->executables);
+    free(all->node_cpus);
     free(all->each);
     free(all);
 }

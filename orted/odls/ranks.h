@@ -13,9 +13,12 @@ struct rank_io {
 
 struct ranks_hooks {
     bool (*open)(void *arg, uint32_t local_index, struct rank_io *io, struct error *err);
+    /* `age` is the time that the start has taken. */
+    void (*on_start)(void *arg, uint32_t local_index, pid_t pid, double age);
     /* Before its report: the last chance to hear what the rank said. */
     void (*on_exit)(void *arg, uint32_t local_index);
-    void (*report)(void *arg, const struct rank_report *report);
+    /* It may add to the report. */
+    void (*report)(void *arg, uint32_t local_index, struct rank_report *report);
     /* Every rank has been reported, and what was told to end has ended. */
     void (*on_done)(void *arg);
 };

@@ -12,6 +12,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "opal/proc/cgroup.h"
 #include "opal/util/files.h"
 #include "opal/util/text.h"
 
@@ -118,6 +119,8 @@ static void remove_outside(int folder, const char *folder_name)
             return;
         if (readlink(path, target, sizeof target - 1) > 0 && strstr(target, folder_name))
             unlink(path);
+        else if (strcmp(basename(path), folder_name) == 0)
+            cgroup_remove(path);
     }
 }
 

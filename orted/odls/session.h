@@ -22,8 +22,8 @@ bool session_create(struct session *session, struct error *err);
 /* Call it when no rank runs any more. It does nothing if another process has removed it. */
 void session_remove(struct session *session);
 
-/* Call it before making a symbolic link into `folder`, or a cgroup, at `path` outside it. That is
- * then removed with the folder. */
+/* Call it before making a symbolic link into `folder`, or a cgroup of the same name, at `path`
+ * outside it. That is then removed with the folder. */
 bool session_note_outside(const char *folder, const char *path);
 
 /* Removes what this user's dead daemons have left. */
