@@ -2,6 +2,7 @@
 #include "plugins/event/prometheus_metrics.h"
 
 #include <ctype.h>
+#include <string.h>
 
 #include "plugins/event/prometheus_series.h"
 
@@ -156,15 +157,19 @@ static void set_node_gauges(json_t *node, const char *labels, const struct dss_n
         series_set(node, gauges[i].metric, labels, gauges[i].value);
 }
 
+/* Prometheus wants times in seconds. */
 static void set_node_counter(json_t *node, const char *host, const struct orted_counter *counter)
 {
-    char *name = xasprintf("orted_node_%s_%s%s", counter->kind, counter->name,
-                           counter->is_gauge ? "" : "_total");
+    const char *unit = strrchr(counter->name, '_');
+    bool is_ms = unit && strcmp(unit, "_ms") == 0;
+    int length = (int)(strlen(counter->name) - (is_ms ? strlen(unit) : 0));
+    char *name = xasprintf("orted_node_%s_%.*s%s%s", counter->kind, length, counter->name,
+                           is_ms ? "_seconds" : "", counter->is_gauge ? "" : "_total");
     for (char *c = name; *c; c++) /* a port's counters have whatever names its driver chose */
         *c = isalnum((unsigned char)*c) ? *c : '_';
     char *labels = series_labels("host", host, "device", counter->device, NULL);
-    series_set(node, (struct metric){name, "The kernel's counter of that name."}, labels,
-               (double)counter->total);
+    series_set(node, (struct metric){name, "A device's counter, as the kernel keeps it."}, labels,
+               (double)counter->total / (is_ms ? 1000 : 1));
     free(labels);
     free(name);
 }
