@@ -71,7 +71,7 @@ def test_failure_is_told_from_the_ranks_that_were_stopped(prun):
     assert column(report, "outcome") == ["stopped", "failed"]
     assert report["ranks"][1]["signal"] == signal.SIGUSR1 and "SIGUSR1" in report["cause"]
     assert re.search(r"\n  failed +rank 1 on b: SIGUSR1\n", result.stderr.decode())
-    assert read_page(prun)["findings"][:2] == ["Failed", "rank 1 on b"]
+    assert read_page(prun)["findings"][:3] == ["Failed", "rank 1 on b", ": SIGUSR1"]
 
 
 def test_rank_that_aborts_has_failed(prun):

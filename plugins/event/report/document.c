@@ -1,5 +1,6 @@
 /* --report-json. People store these, so a field never changes its name or its meaning. */
 #include <math.h>
+#include <string.h>
 
 #include "opal/util/json.h"
 #include "plugins/event/report/formats.h"
@@ -38,6 +39,12 @@ static json_t *texts(const struct strv *list)
     return json_of_texts(list->items, list->count);
 }
 
+static json_t *name_signal(int signal)
+{
+    const char *name = signal ? sigabbrev_np(signal) : NULL;
+    return name ? json_sprintf("SIG%s", name) : json_null();
+}
+
 static json_t *describe_rank(const struct rank_record *rank)
 {
     json_t *json = json_object();
@@ -53,6 +60,7 @@ static json_t *describe_rank(const struct rank_record *rank)
     put(json, "cpus", json_of_text(rank->cpus));
     put(json, "outcome", json_string(outcome_keys[rank_outcome(rank)]));
     put(json, "signal", integer_if(rank->exit.signal != 0, rank->exit.signal));
+    put(json, "signal_name", name_signal(rank->exit.signal));
     put(json, "out_of_memory", json_boolean(rank->exit.is_out_of_memory));
     put(json, "cause", json_of_text(rank->cause));
     return json;

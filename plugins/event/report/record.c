@@ -107,7 +107,8 @@ static void add_sample(struct record *record, const struct orted_event *event)
 {
     const struct dss_proc_stats *total = &event->sample.total;
     struct rank_record *rank = find_rank(record, event->job, total->name.rank);
-    if (!rank || !isnan(rank->end))
+    /* A rank that is exiting has no memory left, which would plot as a dip. */
+    if (!rank || !isnan(rank->end) || total->rss == 0)
         return;
     struct point point = {event->time - record->epoch, total->cpu_seconds, total->rss};
     series_add(&rank->series, point, record->series_limit);

@@ -57,7 +57,7 @@ function drawTiles({report, ranks}) {
       "CPU time",
       sumOf("cput"),
       spread.walltime.sum &&
-        `a rank used ${describeLoad(spread.cput.sum / spread.walltime.sum)} on average`,
+        `${(spread.cput.sum / spread.walltime.sum).toFixed(2)} cores a rank, on average`,
     ),
     tile(
       "Peak memory of a rank",

@@ -5,7 +5,7 @@ const TIMELINE_HEIGHT = 440;
 const NAMED_ROW = 13;
 const MARKED_ROW = 7;
 const NOTE_HEIGHT = 16;
-const FAINTEST = 0.1;
+const FAINTEST = 0.2;
 
 function timelineLayout(model) {
   const width = byId("timeline").clientWidth,
@@ -185,7 +185,7 @@ function drawTimeline(model, view) {
     if (place) view.choose(rankAt(place.y));
   };
   show("timeline", heatMap(model, layout, marked, key, top), chart);
-  const ramp = `linear-gradient(90deg, color-mix(in srgb, var(--${key}) 10%, transparent), var(--${key}))`;
+  const ramp = `linear-gradient(90deg, color-mix(in srgb, var(--${key}) 20%, transparent), var(--${key}))`;
   show(
     "scale",
     "0",

@@ -53,7 +53,7 @@ function rankPlace(rank) {
 
 function describeExit(rank) {
   if (rank.out_of_memory) return "out of memory";
-  if (rank.signal) return `signal ${rank.signal}`;
+  if (rank.signal) return rank.signal_name ?? `signal ${rank.signal}`;
   return rank.exit === null ? "its end is unknown" : `exit ${rank.exit}`;
 }
 
