@@ -131,7 +131,7 @@ void planner_make_plan(struct planner *planner, const struct daemon *daemon, uin
     for (uint32_t rank = 0; rank < placement->size; rank++)
         placement->host_of[rank] = planner->cluster->hosts.daemon_of[placement->host_of[rank]];
     map_build(&plan->map, placement->host_of, placement->size, daemon->roster.host_count);
-    hints_decide(plan, survey_devices(daemon->survey));
+    hints_decide(plan, survey_devices(daemon->survey), daemon->roster.host_count == 1);
 }
 
 void planner_clear(struct planner *planner)

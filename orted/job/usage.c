@@ -102,12 +102,9 @@ bool usage_note_exit(struct usage *usage, const struct rank_report *report, stru
     if (report->event != RANK_EXITED)
         return false;
 
-    /* The kernel counts CPU time in ticks, and so may act a little early. */
     double cpu_seconds = rank->of[RESOURCE_PCPUT], rss = rank->of[RESOURCE_PMEM];
-    bool has_no_time = was_stopped_by_kernel(usage, report, RESOURCE_PCPUT, SIGXCPU) &&
-                       passes(usage, RESOURCE_PCPUT, 1.25 * cpu_seconds);
     double size = (double)MAX(report->use.most_virtual_size, report->use.most_rss);
-    if (has_no_time || passes(usage, RESOURCE_PCPUT, cpu_seconds))
+    if (was_stopped_by_kernel(usage, report, RESOURCE_PCPUT, SIGXCPU) || passes(usage, RESOURCE_PCPUT, cpu_seconds))
         *excess = (struct excess){RESOURCE_PCPUT, cpu_seconds, report->rank, cpu_seconds};
     else if (was_stopped_by_kernel(usage, report, RESOURCE_FILE, SIGXFSZ))
         *excess =

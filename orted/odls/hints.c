@@ -1,11 +1,8 @@
 #include "orted/odls/hints.h"
 
-#include <ifaddrs.h>
-#include <net/if.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "opal/event/loop.h"
 #include "opal/topo/devices.h"
 #include "opal/util/env.h"
 #include "opal/util/text.h"
@@ -99,40 +96,15 @@ static void leave_out_memory_hooks(struct strv *hints, const struct choices *cho
         env_set(hints, "UCX_MEM_EVENTS", "no");
 }
 
-static bool look_for_only_loopback(void)
-{
-    struct ifaddrs *all;
-    if (getifaddrs(&all) < 0)
-        return false;
-    const struct ifaddrs *each = all;
-    while (each && (!each->ifa_addr || each->ifa_addr->sa_family == AF_PACKET ||
-                    (each->ifa_flags & (IFF_UP | IFF_LOOPBACK)) != IFF_UP))
-        each = each->ifa_next;
-    freeifaddrs(all);
-    return !each;
-}
-
-/* A busy DVM would ask a thousand times a second. */
-static bool has_only_loopback(void)
-{
-    static double looked = -1;
-    static bool answer;
-    if (loop_now() > looked + 1) {
-        looked = loop_now();
-        answer = look_for_only_loopback();
-    }
-    return answer;
-}
-
-static void choose_interface(struct job_plan *plan, const struct choices *choices, bool has_fabric)
+static void choose_interface(struct job_plan *plan, const struct choices *choices, bool is_alone)
 {
     const char *iface = setting_text("iface");
     bool is_open = !iface && !is_chosen(choices, "btl_tcp_if_include") &&
                    !is_chosen(choices, "btl_tcp_if_exclude");
-    /* Open MPI reaches other jobs only by TCP, and of itself never over loopback. */
-    bool is_offline =
-        is_open && !plan->nodes_share_host && setting_flag("mpi_hints") && has_only_loopback();
-    if (is_offline || (is_open && plan->nodes_share_host))
+    /* Open MPI reaches other jobs only by TCP, and of itself never over loopback. The host may have
+     * no other interface, and version 5 finds no route to one that also has IPv6. */
+    bool stays_home = is_open && is_alone && !plan->nodes_share_host && setting_flag("mpi_hints");
+    if (stays_home || (is_open && plan->nodes_share_host))
         iface = "lo";
     if (!iface)
         return;
@@ -141,11 +113,11 @@ static void choose_interface(struct job_plan *plan, const struct choices *choice
         env_set(&plan->hints, "OMPI_MCA_reachable", "^netlink");
     if (!env_get(&choices->variables, "btl_tcp_if_exclude"))
         env_set(&plan->hints, "OMPI_MCA_btl_tcp_if_include", "%s", iface);
-    if (is_offline)
+    if (stays_home)
         return;
     env_set(&plan->hints, "FI_TCP_IFACE", "%.*s", (int)strcspn(iface, ","), iface);
     /* For UCX this would also rule out the fabric. */
-    if (!has_fabric && (setting_text("iface") || !is_chosen(choices, "UCX_NET_DEVICES")))
+    if (!plan->has_fabric && (setting_text("iface") || !is_chosen(choices, "UCX_NET_DEVICES")))
         env_set(&plan->hints, "UCX_NET_DEVICES", "%s", iface);
 }
 
@@ -165,7 +137,7 @@ static void keep_segments_private(struct job_plan *plan, const struct choices *c
     }
 }
 
-void hints_decide(struct job_plan *plan, uint32_t devices)
+void hints_decide(struct job_plan *plan, uint32_t devices, bool is_alone)
 {
     bool has_fabric = devices & DEVICE_FABRIC;
     struct choices choices;
@@ -177,7 +149,7 @@ void hints_decide(struct job_plan *plan, uint32_t devices)
     /* Only the libraries' own hwloc plugins describe accelerators in full. */
     plan->shares_topology = !(devices & DEVICE_ACCELERATOR) && setting_flag("mpi_hints");
     plan->has_fabric = has_fabric;
-    choose_interface(plan, &choices, has_fabric);
+    choose_interface(plan, &choices, is_alone);
     keep_segments_private(plan, &choices);
     /* The barrier of Open MPI's han component reports success although a rank has died. */
     if (plan->spec.tolerates_faults && !is_chosen(&choices, "coll_han_priority"))

@@ -7,7 +7,8 @@
 
 #include "orted/job/job.h"
 
-/* Fills in the plan's hints and folder variables. `devices`: the kinds that any node has. */
-void hints_decide(struct job_plan *plan, uint32_t devices);
+/* Fills in the plan's hints and folder variables. `devices`: the kinds that any node has.
+ * `is_alone`: the root is the only daemon. */
+void hints_decide(struct job_plan *plan, uint32_t devices, bool is_alone);
 
 #endif

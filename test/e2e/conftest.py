@@ -105,3 +105,10 @@ def pmix_services(tmp_path_factory):
 @pytest.fixture(scope="session")
 def pmix_tool(tmp_path_factory):
     return build_pmix(tmp_path_factory.mktemp("pmix"), "pmix_tool")
+
+
+@pytest.fixture(scope="session")
+def consume(tmp_path_factory):
+    program = tmp_path_factory.mktemp("consume") / "consume"
+    subprocess.run(["gcc", SOURCE / "test/clients/consume.c", "-o", program], check=True)
+    return str(program)

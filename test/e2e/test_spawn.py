@@ -104,3 +104,11 @@ def test_a_child_that_is_larger_than_the_allocation_is_refused(prun, program):
     result = prun("-H", "localhost:1", program, "late")
     assert result.returncode != 0 and b"2 ranks need as many slots, but -H gives 1" in result.stderr
     assert b"parent 3" in prun.ok("-H", "localhost:1", "--oversubscribe", program, "late")
+
+
+def test_a_child_is_reached_on_a_host_with_both_kinds_of_address(prun, program, as_root):
+    network = """ip link set lo up; ip link add v0 up type veth peer name v1; ip link set v1 up
+        ip address add 10.9.0.1/24 dev v0; ip address add fd09::1/64 dev v0 nodad; exec "$@" """
+    result = prun.run(["unshare", "--net", "sh", "-ec", network, "-", "prun", "-n", 2, program,
+                       "rounds", 1])
+    assert (result.returncode, result.stdout) == (0, b"parent 4\n")
