@@ -105,7 +105,17 @@ libexec_orted_plugins_event_ovni_so_CFLAGS = $(plugin_cflags)
 libexec_orted_plugins_event_ovni_so_LDFLAGS = $(plugin_ldflags)
 libexec_orted_plugins_event_ovni_so_LDADD = $(JANSSON_LIBS)
 
-pkginclude_HEADERS = orted/include/orted/event.h \
+# The client library. It is built without libtool, as the plugins are, and so is a "program".
+clientdir = $(libdir)
+client_PROGRAMS = lib/liborted-shm.so.0
+lib_liborted_shm_so_0_SOURCES = $(client_sources) opal/net/fdpass.c opal/net/local.c
+lib_liborted_shm_so_0_CFLAGS = $(plugin_cflags) -fno-semantic-interposition
+lib_liborted_shm_so_0_LDFLAGS = $(plugin_ldflags) -Wl,-soname,liborted-shm.so.0 \
+	-Wl,--version-script,$(srcdir)/orted/client/exports.map
+lib_liborted_shm_so_0_LDADD =
+
+pkginclude_HEADERS = orted/include/orted/shm.h orted/include/orted/shmem.h \
+	orted/include/orted/event.h \
 	orted/include/orted/oob.h orted/include/orted/plm.h orted/include/orted/ras.h \
 	orted/include/orted/pstat.h orted/include/orted/rmaps.h
 opalincludedir = $(pkgincludedir)
@@ -113,7 +123,7 @@ nobase_opalinclude_HEADERS = opal/dss/dss.h opal/dss/registry.h opal/dss/stats.h
 	opal/event/loop.h opal/mca/component.h opal/mca/param.h opal/net/link.h opal/util/alloc.h \
 	opal/util/error.h opal/util/hostlist.h opal/util/size.h opal/util/strv.h
 pkgconfigdir = $(libdir)/pkgconfig
-pkgconfig_DATA = orted-plugin.pc
+pkgconfig_DATA = orted-plugin.pc orted-shm.pc
 
 # The names of other launchers. The links are relative too.
 compatdir = $(pkglibexecdir)/compat
@@ -122,6 +132,8 @@ ortectl_names = prte pterm
 bin_from_compat = $(shell realpath -ms --relative-to='$(compatdir)' '$(bindir)')
 
 install-exec-hook:
+	$(MKDIR_P) '$(DESTDIR)$(libdir)'
+	ln -sf liborted-shm.so.0 '$(DESTDIR)$(libdir)/liborted-shm.so'
 	$(MKDIR_P) '$(DESTDIR)$(compatdir)'
 	for name in $(prun_names); do \
 		ln -sf '$(bin_from_compat)/prun' '$(DESTDIR)$(compatdir)'/$$name || exit; \
@@ -131,8 +143,10 @@ install-exec-hook:
 	done
 
 uninstall-hook:
+	rm -f '$(DESTDIR)$(libdir)/liborted-shm.so'
 	for name in $(prun_names) $(ortectl_names); do rm -f '$(DESTDIR)$(compatdir)'/$$name; done
 
-EXTRA_DIST = CHANGELOG.md README.md autogen.pl contrib docs test/clients test/data test/e2e
+EXTRA_DIST = orted/client/exports.map \
+	CHANGELOG.md README.md autogen.pl contrib docs test/clients test/data test/e2e
 
 include test/unit/tests.am

@@ -47,5 +47,5 @@ AC_CHECK_HEADER([src/server/pmix_server_ops.h],
     [#include <src/include/pmix_config.h>])
 CPPFLAGS=$saved_CPPFLAGS
 
-AC_CONFIG_FILES([Makefile orted-plugin.pc])
+AC_CONFIG_FILES([Makefile orted-plugin.pc orted-shm.pc])
 AC_OUTPUT

@@ -64,7 +64,7 @@ struct client *clients_add(struct clients *all, int socket)
     *client = (struct client){.all = all,
                               .socket = socket,
                               .readable = watch_readable(socket, on_descriptors, client),
-                              .pid = rendezvous_peer(socket),
+                              .pid = local_peer(socket),
                               .fds = {-1, -1, -1, -1}};
     watch_enable(client->readable, true);
     DL_APPEND(all->each, client);
@@ -81,7 +81,7 @@ static void on_knock(void *arg)
     if (socket < 0) {
         watch_enable(all->knock, false);
         watch_after(all->rest, REST_SECONDS);
-    } else if (socket >= 0 && rendezvous_peer(socket) < 0) {
+    } else if (socket >= 0 && local_peer(socket) < 0) {
         close(socket);
     } else if (socket >= 0) {
         clients_add(all, socket);

@@ -17,6 +17,10 @@ extern const struct rmaps_component rmaps_round_robin_component, rmaps_ppr_compo
 extern const struct oob_component oob_channel_component;
 extern const struct pstat_component pstat_procfs_component, pstat_cgroup_component;
 
+extern const struct shmem_component shmem_memfd_component, shmem_posix_component;
+
+static const struct component *const shmem_components[] = {&shmem_memfd_component.base,
+                                                           &shmem_posix_component.base, NULL};
 static const struct component *const ras_components[] = {
     &ras_hostfile_component.base,   &ras_slurm_component.base,
     &ras_pbs_component.base,        &ras_lsf_component.base,
@@ -36,9 +40,10 @@ static const struct framework plm = {"plm", PLM_INTERFACE_VERSION, plm_component
 static const struct framework rmaps = {"rmaps", RMAPS_INTERFACE_VERSION, rmaps_components};
 static const struct framework oob = {"oob", OOB_INTERFACE_VERSION, oob_components};
 static const struct framework pstat = {"pstat", PSTAT_INTERFACE_VERSION, pstat_components};
+static const struct framework shmem = {"shmem", SHMEM_INTERFACE_VERSION, shmem_components};
 
-const struct framework *const frameworks[] = {&ras,   &rmaps,           &plm, &oob,
-                                              &pstat, &event_framework, NULL};
+const struct framework *const frameworks[] = {&ras,   &rmaps,           &plm, &oob, &pstat,
+                                              &shmem, &event_framework, NULL};
 
 void frameworks_set_plugin_path(const char *daemon)
 {
@@ -75,6 +80,11 @@ const struct pstat_component *frameworks_pstat(bool wants_cgroups, struct error 
     if (!wants_cgroups && !setting_text("pstat"))
         return &pstat_procfs_component;
     return (const struct pstat_component *)component_select(&pstat, err);
+}
+
+const struct shmem_component *frameworks_shmem(struct error *err)
+{
+    return (const struct shmem_component *)component_select(&shmem, err);
 }
 
 static void set_default(const char *name, const char *value)

@@ -7,6 +7,7 @@
 #include "orted/pstat.h"
 #include "orted/ras.h"
 #include "orted/rmaps.h"
+#include "orted/shmem.h"
 
 extern const struct framework *const frameworks[]; /* NULL ends them */
 
@@ -15,6 +16,7 @@ void frameworks_set_plugin_path(const char *daemon);
 /* Takes on the submitter's settings. */
 void frameworks_configure(const struct strv *settings);
 
+const struct shmem_component *frameworks_shmem(struct error *err);
 const struct ras_component *frameworks_ras(struct error *err);
 const struct rmaps_component *frameworks_rmaps(const char *name, struct error *err);
 

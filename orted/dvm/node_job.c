@@ -5,6 +5,7 @@
 #include <utlist.h>
 
 #include "opal/util/bytebuf.h"
+#include "opal/util/env.h"
 #include "opal/util/files.h"
 #include "orted/coll/events.h"
 #include "orted/iof/inflow.h"
@@ -12,6 +13,8 @@
 #include "orted/pmi/host.h"
 #include "orted/pmi/pmi1.h"
 #include "orted/sensor/sensor.h"
+#include "orted/shm/broker.h"
+#include "orted/shm/door.h"
 
 #define FDS_PER_RANK 5 /* three streams, PMI-1 and PMIx */
 
@@ -22,6 +25,8 @@ struct node_job {
     struct services services;
     struct inflow *inflow;
     struct pmi1 *pmi1;
+    struct stock stock;
+    struct broker *broker;
     struct sensor *sensor; /* NULL if no rank can start here */
     char *cannot_host;     /* why no rank can start here */
 
@@ -93,6 +98,7 @@ static bool open_rank(void *arg, uint32_t index, struct rank_io *io, struct erro
 static void on_rank_start(void *arg, uint32_t index, pid_t pid, double age)
 {
     const struct node_job *node_job = arg;
+    broker_on_rank_start(node_job->broker, index, pid);
     sensor_on_start(node_job->sensor, index, pid, age);
 }
 
@@ -100,6 +106,7 @@ static void on_rank_exit(void *arg, uint32_t index)
 {
     struct node_job *node_job = arg;
     host_catch_up();
+    broker_on_rank_exit(node_job->broker, index);
     pmi1_on_rank_exit(node_job->pmi1, index);
     inflow_on_rank_exit(node_job->inflow, index);
     outflow_on_rank_exit(node_job->services.outflow, index);
@@ -144,6 +151,17 @@ static bool start_sensor(struct node_job *node_job, struct error *err)
     return true;
 }
 
+static bool start_broker(struct node_job *node_job, struct error *err)
+{
+    struct node_facts *node = &node_job->services.node;
+    node_job->stock = (struct stock){.job = node_job->job, .shmem = frameworks_shmem(err)};
+    node_job->broker = broker_create(&node_job->stock, node->first_mark, node->is_oversubscribed);
+    const char *door = node_job->job->local_count ? door_open(node_job->daemon->folder) : NULL;
+    if (door)
+        env_set(&node->server_env, BROKER_VARIABLE, "%s", door);
+    return node_job->stock.shmem != NULL;
+}
+
 static void start_services(struct node_job *node_job)
 {
     static const struct ranks_hooks hooks = {open_rank, on_rank_start, on_rank_exit,
@@ -155,6 +173,7 @@ static void start_services(struct node_job *node_job)
     grow_descriptor_table(job);
     bool can_host = node_facts_init(&services->node, job, node_job->daemon->folder, &err) &&
                     start_sensor(node_job, &err);
+    can_host &= start_broker(node_job, can_host ? &err : &(struct error){""});
     services->outflow = outflow_create(team, node_job->ends.outlet);
     services->collectives = collectives_create(team, &node_job->ended);
     services->modex = modex_create(team, &node_job->ended, host_look_up_rank, services);
@@ -199,6 +218,8 @@ void node_job_destroy(struct node_job *node_job)
     names_destroy(services->names);
     collectives_destroy(services->collectives);
     host_remove_job(services, node_job->daemon->is_stopping);
+    broker_destroy(node_job->broker);
+    stock_clear(&node_job->stock);
     pmi1_destroy(node_job->pmi1);
     inflow_destroy(node_job->inflow);
     outflow_destroy(services->outflow);

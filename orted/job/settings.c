@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "opal/net/ports.h"
+#include "opal/util/size.h"
 #include "opal/util/text.h"
 #include "opal/util/words.h"
 #include "orted/job/pattern.h"
@@ -76,6 +77,12 @@ static bool is_pattern(const char *value)
     return *value && pattern_is_valid(value);
 }
 
+static bool is_size(const char *value)
+{
+    uint64_t bytes;
+    return size_parse(value, &bytes) && bytes > 0;
+}
+
 static bool is_interval(const char *value)
 {
     double seconds;
@@ -95,6 +102,7 @@ static bool is_dvm_name(const char *value)
 
 static const struct setting_kind dvm_name = {"a name of up to 32 letters, digits, '_', '.' and '-'",
                                              is_dvm_name};
+static const struct setting_kind size = {"a size such as 512mb or 2gb", is_size};
 static const struct setting_kind interval = {"a time of 0.01 s or more", is_interval};
 static const struct setting_kind factors = {"a factor above 0, or a list such as 1,n[1-4]:1.5",
                                             is_factor_list};
@@ -168,6 +176,8 @@ const struct setting settings[] = {
     {"prometheus", "FILE", &text, NULL, "keep a text file for Prometheus's node exporter"},
     {"event_plugins", "LIST", &text, NULL, "tell these plugins what happens, such as syslog"},
     {"get_stack_traces", NULL, &flag, "no", "at a time limit, show the ranks' stacks"},
+    {"shm_quota", "SIZE", &size, NULL, "shared memory of the job on a node (default: half of it)"},
+    {"shmem", "NAME", &text, NULL, "what backs segments: memfd or posix"},
     {"stop_on_exec", NULL, &flag, "no", "hold each rank for a debugger, at its first instruction"},
     {"stop_in_init", NULL, &flag, "no", "hold each rank for a debugger, in PMIx_Init"},
     {"mpi_hints", "yes|no", &flag, "yes", "spare MPI the search for absent hardware"},
@@ -210,6 +220,7 @@ const char *const daemon_settings[] = {"hostfile",
                                        "launch_timeout",
                                        "link_timeout",
                                        "plugin_path",
+                                       "shmem",
                                        "pstat",
                                        "cputmult",
                                        "wallmult",
@@ -228,7 +239,8 @@ const struct setting *setting_find(const char *name)
 /* A plugin's parameters start with its framework's name. */
 static bool belongs_to_framework(const char *name)
 {
-    static const char *const frameworks[] = {"event", "oob", "plm", "pstat", "ras", "rmaps"};
+    static const char *const frameworks[] = {"event", "oob",   "plm",  "pstat",
+                                             "ras",   "rmaps", "shmem"};
     for (size_t i = 0; i < ARRAY_LEN(frameworks); i++)
         if (text_starts_with(name, frameworks[i]) && strchr("_", name[strlen(frameworks[i])]))
             return true;

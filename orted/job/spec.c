@@ -80,7 +80,8 @@ const struct dss_record job_spec_record = DSS_RECORD(struct job_spec,
     DSS_FIELD(struct job_spec, stops_in_init, DSS_BOOL),
     DSS_NESTED(struct job_spec, limits, limits_record),
     DSS_FIELD(struct job_spec, is_accounted, DSS_BOOL),
-    DSS_FIELD(struct job_spec, traces_stacks, DSS_BOOL));
+    DSS_FIELD(struct job_spec, traces_stacks, DSS_BOOL),
+    DSS_FIELD(struct job_spec, shm_quota, DSS_UINT64));
 /* clang-format on */
 
 uint64_t job_spec_size(const struct job_spec *spec)

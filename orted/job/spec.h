@@ -91,6 +91,8 @@ struct job_spec {
     struct limits limits;
     bool is_accounted; /* a limit or a sink needs exact figures, and each rank's start */
     bool traces_stacks;
+
+    uint64_t shm_quota; /* on each node; 0: half of its memory */
 };
 
 uint64_t job_spec_size(const struct job_spec *spec);

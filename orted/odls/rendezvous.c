@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
+#include "opal/net/local.h"
 #include "opal/util/files.h"
 #include "opal/util/strv.h"
 #include "orted/odls/session.h"
@@ -24,28 +24,6 @@ static unsigned long allocation(void)
     return 0;
 }
 
-static int open_socket(const char *path, bool listens)
-{
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    errno = ENAMETOOLONG;
-    if (strlen(path) >= sizeof address.sun_path)
-        return -1;
-    memcpy(address.sun_path, path, strlen(path));
-    const struct sockaddr *generic = (const struct sockaddr *)&address;
-    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | (listens ? SOCK_NONBLOCK : 0), 0);
-    if (fd >= 0 && (listens ? bind(fd, generic, sizeof address) < 0 || listen(fd, SOMAXCONN) < 0
-                            : connect(fd, generic, sizeof address) < 0 || rendezvous_peer(fd) < 0))
-        fd_close(&fd);
-    return fd;
-}
-
-pid_t rendezvous_peer(int socket)
-{
-    struct ucred peer;
-    int result = getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
-    return result == 0 && peer.uid == geteuid() ? peer.pid : -1;
-}
-
 bool rendezvous_has_closed(int socket)
 {
     return poll(&(struct pollfd){socket, POLLRDHUP, 0}, 1, 0) > 0;
@@ -53,7 +31,7 @@ bool rendezvous_has_closed(int socket)
 
 int rendezvous_open(const char *path)
 {
-    return open_socket(path, false);
+    return local_connect(path, SOCK_STREAM);
 }
 
 /* Frees `file`. */
@@ -104,7 +82,7 @@ static int find_living(const char *name, struct strv *names)
 int rendezvous_listen_for_job(const char *folder, pid_t prun)
 {
     char *path = xasprintf("%s/job:%d", folder, prun);
-    int fd = open_socket(path, true);
+    int fd = local_listen(path, SOCK_STREAM);
     free(path);
     return fd;
 }
@@ -113,7 +91,7 @@ int rendezvous_listen_for_job(const char *folder, pid_t prun)
 int rendezvous_listen(const char *folder, const char *name, struct error *err)
 {
     char *path = xasprintf("%s/dvm-%lu:%s", folder, allocation(), name);
-    int fd = open_socket(path, true);
+    int fd = local_listen(path, SOCK_STREAM);
     if (fd < 0)
         error_errno(err, "cannot listen on %s", path);
     struct strv names = {0};

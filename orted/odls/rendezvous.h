@@ -6,6 +6,7 @@
 
 #include <sys/types.h>
 
+#include "opal/net/local.h"
 #include "opal/util/error.h"
 #include "opal/util/strv.h"
 
@@ -24,7 +25,5 @@ void rendezvous_list(const char *name, struct strv *paths);
 int rendezvous_open(const char *path);
 
 bool rendezvous_has_closed(int socket);
-/* The process at the other end, or -1 if it is another user's. */
-pid_t rendezvous_peer(int socket);
 
 #endif

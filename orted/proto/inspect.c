@@ -13,11 +13,21 @@ static const struct dss_record answer = DSS_RECORD(struct query_answer,
     DSS_FIELD(struct query_answer, text, DSS_STRING),
     DSS_FIELD(struct query_answer, is_error, DSS_BOOL));
 
+static const struct dss_record segment = DSS_RECORD(struct segment_listing,
+    DSS_FIELD(struct segment_listing, job, DSS_JOB_ID),
+    DSS_FIELD(struct segment_listing, users, DSS_UINT32),
+    DSS_FIELD(struct segment_listing, kind, DSS_STRING),
+    DSS_FIELD(struct segment_listing, name, DSS_STRING),
+    DSS_FIELD(struct segment_listing, size, DSS_UINT64),
+    DSS_FIELD(struct segment_listing, numa_node, DSS_INT32),
+    DSS_FIELD(struct segment_listing, is_huge, DSS_BOOL));
+
 const struct dss_record msg_readings_record = DSS_RECORD(struct msg_readings,
     DSS_FIELD(struct msg_readings, request, DSS_UINT32),
     DSS_NESTED_ARRAY(struct msg_readings, ranks, rank_count, rank_reading_record),
     DSS_FIELD(struct msg_readings, node, DSS_NODE_STATS),
-    DSS_NESTED_ARRAY(struct msg_readings, answers, answer_count, answer));
+    DSS_NESTED_ARRAY(struct msg_readings, answers, answer_count, answer),
+    DSS_NESTED_ARRAY(struct msg_readings, segments, segment_count, segment));
 
 const struct dss_record msg_ask_record = DSS_RECORD(struct msg_ask,
     DSS_NESTED(struct msg_ask, probe, msg_probe_record),
@@ -48,7 +58,8 @@ const struct dss_record census_node_record = DSS_RECORD(struct census_node,
     DSS_FIELD(struct census_node, is_lost, DSS_BOOL),
     DSS_FIELD(struct census_node, has_answered, DSS_BOOL),
     DSS_NESTED(struct census_node, sample, node_sample_record),
-    DSS_NESTED_ARRAY(struct census_node, answers, answer_count, answer));
+    DSS_NESTED_ARRAY(struct census_node, answers, answer_count, answer),
+    DSS_NESTED_ARRAY(struct census_node, segments, segment_count, segment));
 
 const struct dss_record census_job_record = DSS_RECORD(struct census_job,
     DSS_FIELD(struct census_job, id, DSS_JOB_ID),

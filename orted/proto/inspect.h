@@ -14,6 +14,7 @@ enum {
     PROBE_FENCES = 16,
     PROBE_STACKS = 32,
     PROBE_NODE = 64, /* the node's memory, load and counters */
+    PROBE_SEGMENTS = 128,
 };
 
 struct msg_probe {
@@ -28,6 +29,14 @@ struct query_answer {
     bool is_error;
 };
 
+struct segment_listing {
+    uint32_t job, users;
+    char *kind, *name;
+    uint64_t size;
+    int32_t numa_node; /* -1: any */
+    bool is_huge;
+};
+
 /* The answer to MSG_PROBE. */
 struct msg_readings {
     uint32_t request;
@@ -36,6 +45,8 @@ struct msg_readings {
     struct dss_node_stats node;
     struct query_answer *answers;
     size_t answer_count;
+    struct segment_listing *segments;
+    size_t segment_count;
 };
 
 /* To the root, from a tool or from the PMIx server of any daemon. */
@@ -54,6 +65,8 @@ struct census_node {
     struct orted_node_sample sample; /* with PROBE_NODE */
     struct query_answer *answers;
     size_t answer_count;
+    struct segment_listing *segments;
+    size_t segment_count;
 };
 
 struct census_job {

@@ -7,6 +7,7 @@
 
 #include "opal/util/files.h"
 #include "opal/util/log.h"
+#include "opal/util/size.h"
 #include "opal/util/text.h"
 #include "orted/job/settings.h"
 #include "orted/tools/borrowed.h"
@@ -96,6 +97,8 @@ static void apply_settings(struct job_spec *spec)
     spec->stops_on_exec = setting_flag("stop_on_exec");
     spec->stops_in_init = setting_flag("stop_in_init");
     spec->traces_stacks = setting_flag("get_stack_traces");
+    if (setting_text("shm_quota"))
+        size_parse(setting_text("shm_quota"), &spec->shm_quota);
     spec->keep_going = setting_flag("keep_going") || spec->tolerates_faults;
 }
 

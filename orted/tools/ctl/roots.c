@@ -27,7 +27,7 @@ static bool ask_one(const char *path, const struct msg_ask *ask, struct msg_cens
     int socket = rendezvous_open(path);
     bool ok = socket >= 0 && control_ask(socket, ask, census, &err);
     if (!ok && socket >= 0 && !rendezvous_has_closed(socket))
-        log_error("the daemon with pid %d does not answer: %s", rendezvous_peer(socket), err.text);
+        log_error("the daemon with pid %d does not answer: %s", local_peer(socket), err.text);
     fd_close(&socket);
     return ok;
 }

@@ -45,7 +45,7 @@ bool command_status(const struct invocation *call, struct error *err)
     int socket = rendezvous_connect(setting_text("dvm"), err);
     if (socket < 0 || !control_ask(socket, &(struct msg_ask){0}, &census, err))
         return false;
-    print_status(&census, rendezvous_peer(socket), call->as_json);
+    print_status(&census, local_peer(socket), call->as_json);
     message_free(MSG_CENSUS, &census);
     return true;
 }
