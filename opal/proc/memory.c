@@ -42,7 +42,7 @@ static uint64_t room_in_group(const struct hierarchy *kind, const char *folder, 
 uint64_t memory_room(void)
 {
     char *meminfo = procfs_read("/proc/meminfo");
-    uint64_t room = meminfo ? procfs_field(meminfo, "MemAvailable:") : UINT64_MAX;
+    uint64_t room = meminfo ? procfs_field(meminfo, "MemAvailable") : UINT64_MAX;
     free(meminfo);
     for (const struct hierarchy *kind = hierarchies; kind < hierarchies + ARRAY_LEN(hierarchies);
          kind++) {
