@@ -1,6 +1,7 @@
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -I$(srcdir)/orted/include \
 	$(LIBEVENT_CFLAGS) $(HWLOC_CFLAGS) $(ZLIB_CFLAGS) $(PMIX_CFLAGS) $(OPENSSL_CFLAGS) \
-	$(JANSSON_CFLAGS) $(CMOCKA_CFLAGS) -DSITE_SETTINGS='"$(sysconfdir)/orted.conf"' \
+	$(JANSSON_CFLAGS) $(NCURSES_CFLAGS) $(CMOCKA_CFLAGS) \
+	-DSITE_SETTINGS='"$(sysconfdir)/orted.conf"' \
 	-DDAEMON_FROM_BIN='"$(daemon_from_bin)"'
 AM_CFLAGS = -std=c11 -pthread $(WARNING_CFLAGS)
 AM_LDFLAGS = -Wl,--as-needed
@@ -23,7 +24,7 @@ bin_prun_SOURCES = orted/tools/prun.c
 bin_prun_LDADD = libtools.a libcore.a $(LIBEVENT_LIBS)
 
 bin_ortectl_SOURCES = orted/tools/ortectl.c
-bin_ortectl_LDADD = libtools.a libcore.a $(LIBEVENT_LIBS) $(JANSSON_LIBS)
+bin_ortectl_LDADD = libtools.a libcore.a $(LIBEVENT_LIBS) $(JANSSON_LIBS) $(NCURSES_LIBS)
 
 # Plugins call into the daemon, so it holds and exports the whole archive.
 libexec_orted_orted_SOURCES = orted/tools/orted.c

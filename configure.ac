@@ -19,6 +19,7 @@ AC_DEFUN([ORTED_NEED], [PKG_CHECK_MODULES([$1], [$2], [],
 ORTED_NEED([LIBEVENT], [libevent_core >= 2.1], [libevent-dev], [libevent-devel])
 ORTED_NEED([HWLOC], [hwloc >= 2.4], [libhwloc-dev], [hwloc-devel])
 ORTED_NEED([JANSSON], [jansson], [libjansson-dev], [jansson-devel])
+ORTED_NEED([NCURSES], [ncursesw], [libncurses-dev], [ncurses-devel])
 ORTED_NEED([ZLIB], [zlib], [zlib1g-dev], [zlib-devel])
 ORTED_NEED([PMIX], [pmix >= 4.2.2], [libpmix-dev], [pmix-devel])
 ORTED_NEED([OPENSSL], [openssl >= 1.1.1], [libssl-dev], [openssl-devel])
@@ -35,6 +36,7 @@ AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
 AC_SUBST([WARNING_CFLAGS])
 
 dnl Warnings in the libraries' own headers and macros are not ours to fix.
+NCURSES_CFLAGS=`$PKG_CONFIG --cflags-only-I ncursesw | sed 's/-I/-isystem /g'`
 PMIX_CFLAGS=`echo "$PMIX_CFLAGS" | sed 's/-I/-isystem /g'`
 
 dnl Some of the internal headers of OpenPMIx name others from the folder above its include folder.

@@ -6,7 +6,7 @@ top=$PWD
 
 # shellcheck disable=SC2034 # for the scripts that source this
 build_packages=(build-essential autoconf automake pkg-config perl libevent-dev libhwloc-dev
-    libpmix-dev zlib1g-dev libjansson-dev libssl-dev uthash-dev)
+    libpmix-dev zlib1g-dev libjansson-dev libncurses-dev libssl-dev uthash-dev)
 
 as_root() {
     if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi

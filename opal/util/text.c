@@ -29,9 +29,13 @@ char *text_trim(char *text)
 char *text_printable(char *out, size_t size, const char *text)
 {
     size_t used = 0;
+    bool is_first = false;
     for (; *text && used + sizeof "\\xNN" <= size; text++) {
         unsigned char byte = (unsigned char)*text;
-        if (byte < ' ' || byte == 0x7f)
+        /* Terminals also obey U+0080 to U+009F, which take two bytes. */
+        bool is_second = is_first;
+        is_first = byte == 0xc2 && ((unsigned char)text[1] & 0xe0) == 0x80;
+        if (byte < ' ' || byte == 0x7f || is_second || is_first)
             used += (size_t)snprintf(out + used, size - used, "\\x%02x", byte);
         else
             out[used++] = *text;

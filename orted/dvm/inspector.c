@@ -97,7 +97,7 @@ static void list_jobs(const struct inspection *inspection, struct msg_census *ce
         qsort(readings, count, sizeof *readings, rank_reading_compare);
     for (const struct submission *each = inspection->root->queue.jobs; each; each = each->next) {
         struct census_job job = describe_job(each);
-        for (; at < count && readings[at].total.name.job <= job.id; at++)
+        for (; readings && at < count && readings[at].total.name.job <= job.id; at++)
             if (readings[at].total.name.job == job.id && job.reading_count++ == 0)
                 job.readings = &readings[at];
         if (is_asked_about(inspection, each))
@@ -153,6 +153,7 @@ static void on_readings(void *arg, uint32_t daemon, struct msg_readings *reading
     if (node->has_answered)
         return;
     node->has_answered = true;
+    node->is_silent = false;
     node->answers = readings->answers;
     node->answer_count = readings->answer_count;
     bytebuf_add(&inspection->readings, readings->ranks,
@@ -186,6 +187,9 @@ static void look(void *arg)
     struct msg_probe probe = inspection->ask.probe;
     struct idset daemons = {0};
     choose_daemons(inspection, &probe, &daemons);
+    IDSET_FOREACH (&daemons, daemon) {
+        inspection->by_daemon[daemon].is_silent = !inspection->by_daemon[daemon].has_answered;
+    }
     sweep_destroy(inspection->sweep);
     inspection->sweep =
         sweep_start(inspection->root->daemon, &daemons, &probe, &handlers, inspection);
@@ -201,6 +205,8 @@ void inspector_serve(struct root *root, struct link *link, uint32_t from, const 
         .by_daemon = xcalloc(root->daemon->roster.host_count, sizeof *inspection->by_daemon)};
     dss_copy_record(&msg_ask_record, &inspection->ask, ask);
     DL_APPEND(root->inspections, inspection);
+    if (link)
+        link_keep_alive(link, ASK_PATIENCE, false);
     if (ask->sets_interval)
         root->monitor.chosen_interval = ask->interval;
     monitor_review(&root->monitor);

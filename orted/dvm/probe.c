@@ -1,6 +1,33 @@
 #include "orted/dvm/probe.h"
 
+#include <stdlib.h>
+
 #include "orted/dvm/node_job.h"
+#include "orted/sensor/query_batch.h"
+
+#define QUERY_PATIENCE 2.0 /* less than the root's with us */
+
+struct inquiry {
+    struct daemon *daemon;
+    uint32_t request;
+};
+
+static void on_answers(void *arg, struct query_answer *answers, size_t count)
+{
+    struct inquiry *inquiry = arg;
+    struct msg_readings reply = {
+        .request = inquiry->request, .answers = answers, .answer_count = count};
+    tree_send(inquiry->daemon->tree, ROOT_DAEMON, MSG_READINGS, &reply);
+    message_free(MSG_READINGS, &reply);
+    free(inquiry);
+}
+
+static void answer_queries(struct daemon *daemon, const struct msg_probe *probe)
+{
+    struct inquiry inquiry = {daemon, probe->request};
+    query_batch_start(&probe->queries, query_factors_of(daemon_name(daemon, daemon->roster.daemon)),
+                      QUERY_PATIENCE, on_answers, xmemdup(&inquiry, sizeof inquiry));
+}
 
 static void read_node(const struct daemon *daemon, struct dss_node_stats *node)
 {
@@ -13,6 +40,10 @@ static void read_node(const struct daemon *daemon, struct dss_node_stats *node)
 
 void probe_serve(struct daemon *daemon, const struct msg_probe *probe)
 {
+    if (probe->queries.count > 0) {
+        answer_queries(daemon, probe);
+        return;
+    }
     struct bytebuf ranks = {0};
     node_jobs_read(daemon, probe, &ranks);
     struct msg_readings reply = {.request = probe->request,

@@ -47,6 +47,7 @@ const struct dss_record census_node_record = DSS_RECORD(struct census_node,
     DSS_FIELD(struct census_node, used, DSS_UINT32),
     DSS_FIELD(struct census_node, is_lost, DSS_BOOL),
     DSS_FIELD(struct census_node, has_answered, DSS_BOOL),
+    DSS_FIELD(struct census_node, is_silent, DSS_BOOL),
     DSS_NESTED(struct census_node, sample, node_sample_record),
     DSS_NESTED_ARRAY(struct census_node, answers, answer_count, answer));
 

@@ -20,7 +20,7 @@ struct msg_probe {
     uint32_t request;
     uint32_t job; /* 0: all */
     uint32_t wants;
-    struct strv queries; /* as for `ortectl query` */
+    struct strv queries; /* as for `ortectl query`; a probe with some wants nothing else */
 };
 
 struct query_answer {
@@ -38,6 +38,9 @@ struct msg_readings {
     size_t answer_count;
 };
 
+/* While it gathers an answer, the root sends heartbeats for a tool that waits this many seconds. */
+#define ASK_PATIENCE 3.0
+
 /* To the root, from a tool or from the PMIx server of any daemon. */
 struct msg_ask {
     struct msg_probe probe; /* for the daemons, if it wants anything; its job is not heeded */
@@ -51,6 +54,7 @@ struct census_node {
     char *name;
     uint32_t slots, used;
     bool is_lost, has_answered;
+    bool is_silent;                  /* it was asked in vain */
     struct orted_node_sample sample; /* with PROBE_NODE */
     struct query_answer *answers;
     size_t answer_count;

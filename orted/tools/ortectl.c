@@ -16,6 +16,8 @@
 #include "orted/tools/options.h"
 #include "orted/tools/prte.h"
 
+#define MIN_INTERVAL 0.01
+
 static const struct command {
     const char *name;
     const char *options; /* their letters in `parse`, beside those that all take */
@@ -27,8 +29,16 @@ static const struct command {
      "start a DVM, with prun's options for hosts and daemons"},
     {"stop", "", false, command_stop, "", "end its jobs, and then the DVM"},
     {"status", "", false, command_status, "", "show its nodes, slots and queue"},
-    {"ps", "p", false, command_ps, "[--pid PID]",
-     "show your jobs and their ranks, with or without a DVM"},
+    {"ps", "pt", false, command_ps, "[--pid PID] [--threads]",
+     "show your jobs, with or without a DVM, and what their ranks use"},
+    {"top", "pt", false, command_top, "[--pid PID] [--threads]", "show the same, live"},
+    {"stats", "pHaci", false, command_stats,
+     "[--pid PID] [--host NAME] [--all] [--clear] [--interval TIME|off]",
+     "show the nodes' load, memory, and counters of disks and networks"},
+    {"events", "p", false, command_events, "[--pid PID]",
+     "print events as they happen, as JSON Lines"},
+    {"query", "pH", true, command_query, "[--pid PID] [--host NAME] 'NAME[KEY=VALUE]'...",
+     "answer PBS's resource queries, such as 'resi[proc=7]' or loadave"},
     {"kill", "ps", true, command_kill, "[-s SIGNAL] JOB",
      "signal a job (default: TERM), or cancel a queued one"},
     {"release", "p", true, command_release, "JOB", "let a job go that waits for a debugger"},
@@ -39,7 +49,7 @@ static int print_usage(void)
 {
     puts("Usage: ortectl COMMAND [--dvm NAME] [--json]\n");
     for (const struct command *each = commands; each < commands + ARRAY_LEN(commands); each++)
-        printf("  %s %-*s %s\n", each->name, 36 - (int)strlen(each->name), each->synopsis,
+        printf("  %s%s%s\n      %s\n", each->name, *each->synopsis ? " " : "", each->synopsis,
                each->help);
     return puts("\nprun --dvm NAME runs a job on a DVM. The name of one that was given none "
                 "is " DEFAULT_DVM
@@ -59,6 +69,14 @@ static bool parse_signal(const char *text, int32_t *signal, struct error *err)
     return true;
 }
 
+static bool parse_interval(const char *text, double *seconds, struct error *err)
+{
+    return strcmp(text, "off") == 0 ||
+           (text_to_seconds(text, seconds) && (*seconds == 0 || *seconds >= MIN_INTERVAL)) ||
+           error_set(err, "--interval needs a time of at least %g s, or off, not \"%s\"",
+                     MIN_INTERVAL, text);
+}
+
 static bool apply_option(int option, struct invocation *call, struct error *err)
 {
     switch (option) {
@@ -71,6 +89,18 @@ static bool apply_option(int option, struct invocation *call, struct error *err)
                error_set(err, "\"%s\" is not a process id", optarg);
     case 's':
         return parse_signal(optarg, &call->signal, err);
+    case 'i':
+        call->sets_interval = true;
+        return parse_interval(optarg, &call->interval, err);
+    case 'H':
+        call->host = optarg;
+        return true;
+    case 't':
+        return call->shows_threads = true;
+    case 'a':
+        return call->shows_all = true;
+    case 'c':
+        return call->clears = true;
     default:
         return param_set("json", "yes", PARAM_COMMAND_LINE, NULL, err);
     }
@@ -79,11 +109,12 @@ static bool apply_option(int option, struct invocation *call, struct error *err)
 static bool parse(const struct command *command, int argc, char **argv, struct invocation *call,
                   struct error *err)
 {
-    static const struct option options[] = {{"dvm", required_argument, NULL, 'd'},
-                                            {"dvm-uri", required_argument, NULL, 'u'},
-                                            {"json", no_argument, NULL, 'j'},
-                                            {"pid", required_argument, NULL, 'p'},
-                                            {0}};
+    static const struct option options[] = {
+        {"dvm", required_argument, NULL, 'd'},  {"dvm-uri", required_argument, NULL, 'u'},
+        {"json", no_argument, NULL, 'j'},       {"pid", required_argument, NULL, 'p'},
+        {"host", required_argument, NULL, 'H'}, {"interval", required_argument, NULL, 'i'},
+        {"threads", no_argument, NULL, 't'},    {"all", no_argument, NULL, 'a'},
+        {"clear", no_argument, NULL, 'c'},      {0}};
     for (int option; (option = getopt_long(argc, argv, ":s:", options, NULL)) != -1;) {
         if (option == ':')
             return error_set(err, "%s needs a value", argv[optind - 1]);
@@ -156,7 +187,7 @@ int main(int argc, char **argv)
     }
     signal(SIGPIPE, SIG_IGN);
     bool ok = run_by_name(argc, argv, &err);
-    if (ok && (fflush(stdout) == 0 || error_errno(&err, "cannot write to stdout")))
+    if ((fflush(stdout) == 0 || error_errno(&err, "cannot write to stdout")) && ok)
         return EXIT_SUCCESS;
     log_error("%s", err.text);
     return EXIT_FAILURE;

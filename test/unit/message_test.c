@@ -16,7 +16,7 @@ static struct rank_reading reading = {{.pid = 1}, one, two, 1,        2, 3,    4
 static struct query_answer answer = {one, true};
 static struct orted_counter counter = {one, two, three, 4, 5, true};
 static struct census_node census_node = {
-    one, 4, 3, true, true, {{.load1 = 1}, &counter, 1, 2, 3}, &answer, 1};
+    one, 4, 3, true, true, true, {{.load1 = 1}, &counter, 1, 2, 3}, &answer, 1};
 static struct census_job census_job = {1, 2, 3, true, 4.5, {words, 2}, one, &reading, 1};
 static struct job_plan plan = {.id = 1, .name = one};
 static struct node_kind kind = {UINT64_MAX - 1, one, ids, 3};

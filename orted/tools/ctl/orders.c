@@ -23,17 +23,7 @@ static int find_job(const struct invocation *call, uint32_t *job, struct error *
                   call->command);
         return -1;
     }
-    if (!call->pid)
-        return rendezvous_connect(setting_text("dvm"), err);
-    struct roots roots;
-    int socket = -1;
-    if (roots_ask(&roots, call->pid, &(struct msg_ask){0}, err)) {
-        *job = roots.censuses->jobs->id;
-        socket = rendezvous_open(roots.paths.items[0]);
-        error_set(err, "the job has ended");
-    }
-    roots_clear(&roots);
-    return socket;
+    return roots_connect(call->pid, job, err);
 }
 
 bool command_kill(const struct invocation *call, struct error *err)

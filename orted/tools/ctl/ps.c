@@ -1,67 +1,69 @@
 /* ortectl ps: the user's jobs and their ranks. */
-#include "opal/util/json.h"
-#include "opal/util/text.h"
+#include "opal/util/log.h"
 #include "orted/tools/ctl/commands.h"
-#include "orted/tools/ctl/roots.h"
+#include "orted/tools/ctl/rank_rows.h"
+#include "orted/tools/ctl/snapshot.h"
 
-static const char *state_of(const struct census_job *job)
-{
-    return job->is_queued ? "queued" : "running";
-}
+static const struct column job_columns[] = {
+    {"JOB", "id", CELL_WHOLE, 0},          {"STATE", "state", CELL_TEXT, 0},
+    {"RANKS", "ranks", CELL_WHOLE, 0},     {"SUBMITTER", "submitter", CELL_WHOLE, 0},
+    {"SECONDS", "seconds", CELL_WHOLE, 0}, {"DVM", "dvm", CELL_TEXT, 1},
+    {"COMMAND", "command", CELL_TEXT, 0},  {0},
+};
 
-static json_t *json_of_job(const struct census_job *job, const char *dvm)
+static void join_command(json_t *job)
 {
-    json_t *ranks = json_array();
-    for (size_t i = 0; i < job->reading_count; i++) {
-        const struct rank_reading *rank = &job->readings[i];
-        json_array_append_new(ranks,
-                              json_pack("{sI so si}", "rank", (json_int_t)rank->total.name.rank,
-                                        "host", json_of_text(rank->host), "pid", rank->total.pid));
+    struct strv words = {0};
+    size_t i;
+    const json_t *word;
+    json_array_foreach(json_object_get(job, "command"), i, word)
+    {
+        strv_add(&words, json_string_value(word));
     }
-    return json_pack("{sI so ss sI si sf so so}", "id", (json_int_t)job->id, "dvm",
-                     json_of_text(dvm), "state", state_of(job), "ranks", (json_int_t)job->ranks,
-                     "submitter", job->submitter, "seconds", job->seconds, "command",
-                     json_of_texts(job->command.items, job->command.count), "rank_list", ranks);
+    char *line = strv_join(&words, " ");
+    json_object_set_new(job, "command", json_string(line));
+    free(line);
+    strv_clear(&words);
 }
 
-static void print_job(const struct census_job *job)
+static void print_tables(json_t *snapshot)
 {
-    char line[200];
-    char *command = strv_join(&job->command, " ");
-    printf("%6u  %-7s %6u %9d %8.0f  %s\n", job->id, state_of(job), job->ranks, job->submitter,
-           job->seconds, text_printable(line, sizeof line, command));
-    free(command);
-    for (size_t i = 0; i < job->reading_count; i++)
-        printf("%8srank %u: pid %d on %s\n", "", job->readings[i].total.name.rank,
-               job->readings[i].total.pid, job->readings[i].host);
-}
-
-static void print_jobs(const struct roots *roots, bool as_json)
-{
-    json_t *jobs = json_array();
-    if (!as_json)
-        printf("%6s  %-7s %6s %9s %8s  %s\n", "JOB", "STATE", "RANKS", "SUBMITTER", "SECONDS",
-               "COMMAND");
-    for (size_t root = 0; root < roots->paths.count; root++) {
-        const struct msg_census *census = &roots->censuses[root];
-        for (size_t i = 0; i < census->job_count; i++) {
-            if (as_json)
-                json_array_append_new(jobs, json_of_job(&census->jobs[i], census->dvm));
-            else
-                print_job(&census->jobs[i]);
-        }
+    json_t *jobs = json_object_get(snapshot, "jobs"), *ranks = rank_rows_create(snapshot);
+    for (size_t i = 0; i < json_array_size(jobs); i++)
+        join_command(json_array_get(jobs, i));
+    table_print(job_columns, jobs);
+    json_t *rows = rank_rows_expand(ranks);
+    if (json_array_size(rows) > 0) {
+        putchar('\n');
+        table_print(rank_columns, rows);
     }
+    json_decref(rows);
+    json_decref(ranks);
+}
+
+static void show(json_t *snapshot, bool as_json)
+{
+    struct strv gaps = {0};
+    snapshot_list_gaps(snapshot, &gaps);
+    for (size_t i = 0; i < gaps.count; i++)
+        log_error("%s", gaps.items[i]);
+    strv_clear(&gaps);
     if (as_json)
-        json_print(stdout, json_pack("{sO}", "jobs", jobs));
-    json_decref(jobs);
+        json_print(stdout, json_incref(snapshot));
+    else
+        print_tables(snapshot);
+    json_decref(snapshot);
 }
 
 bool command_ps(const struct invocation *call, struct error *err)
 {
+    uint32_t wants = PROBE_RANKS | PROBE_USE | PROBE_PSS;
+    if (call->as_json || call->shows_threads)
+        wants |= PROBE_PROCESSES;
     struct roots roots;
-    bool ok = roots_ask(&roots, call->pid, &(struct msg_ask){.probe.wants = PROBE_RANKS}, err);
+    bool ok = roots_ask(&roots, call->pid, &(struct msg_ask){.probe.wants = wants}, err);
     if (ok)
-        print_jobs(&roots, call->as_json);
+        show(snapshot_create(&roots, wants), call->as_json);
     roots_clear(&roots);
     return ok;
 }
