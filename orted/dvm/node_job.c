@@ -351,6 +351,7 @@ void node_jobs_read(const struct daemon *daemon, const struct msg_probe *probe,
             continue;
         for (uint32_t i = 0; i < each->job->local_count; i++) {
             struct rank_reading reading = ranks_describe(each->services.ranks, i);
+            reading.is_in_fence = probe->wants & PROBE_FENCES && pmi1_is_in_barrier(each->pmi1, i);
             if (samples && each->sensor)
                 sensor_read(each->sensor, i, probe->wants, &reading);
             bytebuf_add(readings, &reading, sizeof reading);

@@ -3,30 +3,68 @@
 #include <stdlib.h>
 
 #include "orted/dvm/node_job.h"
+#include "orted/pmi/host.h"
 #include "orted/sensor/query_batch.h"
+#include "orted/sensor/stacks.h"
 
 #define QUERY_PATIENCE 2.0 /* less than the root's with us */
 
-struct inquiry {
+/* Fences, stacks and the answers to queries are known only later. */
+struct unfinished {
     struct daemon *daemon;
-    uint32_t request;
+    struct msg_readings reply;
+    size_t parts_due;
 };
+
+static void on_part_done(void *arg)
+{
+    struct unfinished *answer = arg;
+    if (--answer->parts_due > 0)
+        return;
+    if (!answer->daemon->is_stopping)
+        tree_send(answer->daemon->tree, ROOT_DAEMON, MSG_READINGS, &answer->reply);
+    message_free(MSG_READINGS, &answer->reply);
+    free(answer);
+}
+
+static void on_fencing(void *arg, uint32_t job, const struct idset *waiting)
+{
+    struct unfinished *answer = arg;
+    for (size_t i = 0; i < answer->reply.rank_count; i++) {
+        struct rank_reading *rank = &answer->reply.ranks[i];
+        rank->is_in_fence |=
+            rank->total.name.job == job && idset_has(waiting, rank->total.name.rank);
+    }
+    on_part_done(answer);
+}
 
 static void on_answers(void *arg, struct query_answer *answers, size_t count)
 {
-    struct inquiry *inquiry = arg;
-    struct msg_readings reply = {
-        .request = inquiry->request, .answers = answers, .answer_count = count};
-    tree_send(inquiry->daemon->tree, ROOT_DAEMON, MSG_READINGS, &reply);
-    message_free(MSG_READINGS, &reply);
-    free(inquiry);
+    struct unfinished *answer = arg;
+    answer->reply.answers = answers;
+    answer->reply.answer_count = count;
+    on_part_done(answer);
 }
 
-static void answer_queries(struct daemon *daemon, const struct msg_probe *probe)
+/* Takes over what `reply` owns. */
+static void finish_and_send(struct daemon *daemon, const struct msg_probe *probe,
+                            const struct msg_readings *reply)
 {
-    struct inquiry inquiry = {daemon, probe->request};
-    query_batch_start(&probe->queries, query_factors_of(daemon_name(daemon, daemon->roster.daemon)),
-                      QUERY_PATIENCE, on_answers, xmemdup(&inquiry, sizeof inquiry));
+    struct unfinished *answer = xmalloc(sizeof *answer);
+    *answer = (struct unfinished){daemon, *reply, 1};
+    if (probe->wants & PROBE_FENCES)
+        answer->parts_due += host_list_fencing(probe->job, on_fencing, answer);
+    if (probe->queries.count > 0) {
+        answer->parts_due++;
+        query_batch_start(&probe->queries,
+                          query_factors_of(daemon_name(daemon, daemon->tree->self)), QUERY_PATIENCE,
+                          on_answers, answer);
+    }
+    if (probe->wants & PROBE_STACKS) {
+        answer->parts_due++;
+        stacks_take(reply->ranks, reply->rank_count, on_part_done, answer);
+    }
+    on_part_done(answer);
 }
 
 static void read_node(const struct daemon *daemon, struct dss_node_stats *node)
@@ -40,17 +78,13 @@ static void read_node(const struct daemon *daemon, struct dss_node_stats *node)
 
 void probe_serve(struct daemon *daemon, const struct msg_probe *probe)
 {
-    if (probe->queries.count > 0) {
-        answer_queries(daemon, probe);
-        return;
-    }
     struct bytebuf ranks = {0};
-    node_jobs_read(daemon, probe, &ranks);
+    if (probe->wants & ~(uint32_t)PROBE_NODE)
+        node_jobs_read(daemon, probe, &ranks);
     struct msg_readings reply = {.request = probe->request,
                                  .ranks = (struct rank_reading *)ranks.data,
                                  .rank_count = ranks.size / sizeof *reply.ranks};
     if (probe->wants & PROBE_NODE)
         read_node(daemon, &reply.node);
-    tree_send(daemon->tree, ROOT_DAEMON, MSG_READINGS, &reply);
-    message_free(MSG_READINGS, &reply);
+    finish_and_send(daemon, probe, &reply);
 }

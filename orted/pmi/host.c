@@ -315,6 +315,33 @@ void host_tell_deaths(const struct services *services, const struct msg_deaths *
         host.server->tell_death(services, deaths->ranks[i]);
 }
 
+struct fence_inquiry {
+    uint32_t job;
+    host_fencing_fn *fn;
+    void *arg;
+};
+
+static void on_fencing(void *arg, const struct idset *waiting)
+{
+    struct fence_inquiry *inquiry = arg;
+    inquiry->fn(inquiry->arg, inquiry->job, waiting);
+    free(inquiry);
+}
+
+size_t host_list_fencing(uint32_t job, host_fencing_fn *fn, void *arg)
+{
+    size_t calls = 0;
+    for (const struct hosted_job *each = host.jobs; each; each = each->next) {
+        const struct job_plan *plan = &each->services->job->plan;
+        if (!each->is_registered || (job && job != plan->id))
+            continue;
+        struct fence_inquiry inquiry = {plan->id, fn, arg};
+        host.server->list_fencing(plan->name, on_fencing, xmemdup(&inquiry, sizeof inquiry));
+        calls++;
+    }
+    return calls;
+}
+
 void host_look_up_rank(void *arg, uint32_t rank, uint32_t ticket)
 {
     const struct services *services = arg;

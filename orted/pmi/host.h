@@ -23,6 +23,11 @@ void host_tell_event(const struct services *services, const struct msg_event *ev
 void host_resume(const struct services *services);
 void host_tell_deaths(const struct services *services, const struct msg_deaths *deaths);
 
+/* For each job that has clients here (0: any), calls `fn` once, later, with its ranks that wait in
+ * a collective. Returns the number of those calls. */
+typedef void host_fencing_fn(void *arg, uint32_t job, const struct idset *waiting);
+size_t host_list_fencing(uint32_t job, host_fencing_fn *fn, void *arg);
+
 /* Its argument is the job's services. */
 modex_lookup_fn host_look_up_rank;
 

@@ -365,6 +365,11 @@ int pmi1_open_rank(struct pmi1 *server, uint32_t local_index, struct error *err)
     return ends[1];
 }
 
+bool pmi1_is_in_barrier(const struct pmi1 *server, uint32_t local_index)
+{
+    return idset_has(&server->in_barrier, local_index);
+}
+
 void pmi1_on_rank_exit(struct pmi1 *server, uint32_t local_index)
 {
     struct client *client = &server->clients[local_index];

@@ -16,4 +16,6 @@ int pmi1_open_rank(struct pmi1 *server, uint32_t local_index, struct error *err)
 /* Reads its last words, since MPICH 5 does not wait for the reply to an abort. */
 void pmi1_on_rank_exit(struct pmi1 *server, uint32_t local_index);
 
+bool pmi1_is_in_barrier(const struct pmi1 *server, uint32_t local_index);
+
 #endif

@@ -104,18 +104,30 @@ static double to_seconds(struct timeval time)
     return (double)time.tv_sec + (double)time.tv_usec / 1e6;
 }
 
-void account_on_zombie(struct account *account, pid_t pid, const struct rusage *usage)
+/* Without a starter, a rank's peak begins at the daemon's. */
+static bool is_own_peak(const struct account *account, const struct rusage *usage)
+{
+    struct rusage ours;
+    return account->is_exact ||
+           (getrusage(RUSAGE_SELF, &ours) == 0 && usage->ru_maxrss > ours.ru_maxrss);
+}
+
+bool account_on_zombie(pid_t pid, const struct rusage *usage)
 {
     struct member *member = find_member(pid);
-    if (!member || ((account->is_exact || member->process.was_read) && !read_member(member)))
-        return;
+    if (!member)
+        return false;
+    struct account *account = member->account;
+    if ((account->is_exact || member->process.was_read) && !read_member(member))
+        return false;
     account->gone.cpu_seconds += to_seconds(usage->ru_utime) + to_seconds(usage->ru_stime);
     account->gone.read_bytes += member->process.read_bytes;
     account->gone.written_bytes += member->process.written_bytes;
     account->reaped_peak_rss = (uint64_t)usage->ru_maxrss * 1024;
-    if (account->is_exact)
+    if (is_own_peak(account, usage))
         account->use.most_rss = MAX(account->use.most_rss, account->reaped_peak_rss);
     remove_member(member);
+    return true;
 }
 
 /* Returns whether any has run. A parent is read before its children, so that one that it waits

@@ -22,8 +22,8 @@ struct account {
     uint64_t peak_virtual_size;
     uint64_t reaped_peak_rss; /* of the last that the daemon collected, as the kernel gave it */
     struct rate rate;
-    bool has_news;       /* a process came or went */
-    pid_t newest_pid;    /* at the last update */
+    bool has_news;        /* a process came or went */
+    pid_t newest_pid;     /* at the last update */
     uint8_t searches_due; /* for children */
 };
 
@@ -36,8 +36,8 @@ struct account *account_holding(pid_t pid);
 void account_add(struct account *account, pid_t pid);
 void account_add_rank(struct account *account, pid_t pid);
 
-/* The daemon is about to collect this process of the account. */
-void account_on_zombie(struct account *account, pid_t pid, const struct rusage *usage);
+/* The daemon is about to collect this process. Returns false if no account has it. */
+bool account_on_zombie(pid_t pid, const struct rusage *usage);
 
 /* Reads the processes, and finds their children. `newest_pid` is the last that the kernel has
  * handed out, or 0 if that is not known. */

@@ -8,8 +8,8 @@
 #include "opal/proc/procfs.h"
 #include "opal/proc/reap.h"
 #include "opal/util/text.h"
-#include "orted/sensor/oom.h"
 #include "orted/sensor/account.h"
+#include "orted/sensor/oom.h"
 
 struct sensor {
     const struct job *job;
@@ -53,17 +53,18 @@ static struct account *find_owner(pid_t orphan)
 
 static void adopt_if_orphan(void *arg, pid_t child)
 {
-    struct account *owner = account_holding(child) || reap_is_watched(child) ? NULL : find_owner(child);
+    struct account *owner =
+        account_holding(child) || reap_is_watched(child) ? NULL : find_owner(child);
     if (owner)
         account_add(owner, child);
 }
 
 static void on_zombie(pid_t child, const struct rusage *usage)
 {
+    if (account_on_zombie(child, usage))
+        return;
     adopt_if_orphan(NULL, child);
-    struct account *owner = account_holding(child);
-    if (owner)
-        account_on_zombie(owner, child, usage);
+    account_on_zombie(child, usage);
 }
 
 struct sensor *sensor_create(const struct job *job, const struct pstat_component *pstat,
@@ -144,7 +145,13 @@ void sensor_read(struct sensor *sensor, uint32_t local_index, uint32_t wants,
     account_describe(account, wants, reading);
 }
 
-pid_t sensor_busiest(const struct sensor *sensor, uint32_t local_index)
+pid_t sensors_find_busiest(struct dss_proc_name rank)
 {
-    return account_busiest(&sensor->accounts[local_index]);
+    const struct sensor *sensor;
+    uint32_t index;
+    DL_SEARCH_SCALAR(sensors, sensor, job->plan.id, rank.job);
+    if (!sensor || !job_find_local(sensor->job, rank.rank, &index) || !account_at(sensor, index))
+        return 0;
+    account_update(&sensor->accounts[index], 0);
+    return account_busiest(&sensor->accounts[index]);
 }

@@ -28,7 +28,7 @@ void sensors_begin_sweep(void);
 void sensor_read(struct sensor *sensor, uint32_t local_index, uint32_t wants,
                  struct rank_reading *reading);
 
-/* As of the last reading: the rank's live process with the most CPU time, or 0. */
-pid_t sensor_busiest(const struct sensor *sensor, uint32_t local_index);
+/* The rank's live process with the most CPU time, or 0. */
+pid_t sensors_find_busiest(struct dss_proc_name rank);
 
 #endif
