@@ -9,7 +9,7 @@
 #include "opal/proc/spawn.h"
 #include "opal/util/log.h"
 #include "orted/dvm/children.h"
-#include "orted/dvm/node_job.h"
+#include "orted/dvm/node_jobs.h"
 #include "orted/dvm/probe.h"
 #include "orted/dvm/root.h"
 #include "orted/dvm/survey.h"

@@ -39,6 +39,7 @@ void family_describe_child(const struct submission *parent, struct msg_spawn *re
     shape.terminal_group = 0;
     shape.timeout = 0; /* the leader's holds for all */
     shape.limits.given &= (uint8_t) ~(1 << RESOURCE_WALLTIME);
+    shape.share_count = 0;
     shape.oversubscribe = true;
     shape.stops_on_exec = shape.stops_in_init = false;
     const struct app *caller = &job->plan.spec.apps[job_app_of(job, request->rank)];

@@ -154,6 +154,8 @@ static void on_readings(void *arg, uint32_t daemon, struct msg_readings *reading
         return;
     node->has_answered = true;
     node->is_silent = false;
+    node->segments = readings->segments;
+    node->segment_count = readings->segment_count;
     node->answers = readings->answers;
     node->answer_count = readings->answer_count;
     bytebuf_add(&inspection->readings, readings->ranks,
@@ -176,7 +178,8 @@ static void choose_daemons(const struct inspection *inspection, struct msg_probe
         probe->job = inspection->ask.job_name ? each->id : 0;
     }
     for (uint32_t i = 0; i < hosts->list.count; i++)
-        if ((probe->wants & PROBE_NODE || probe->queries.count) && is_wanted_host(inspection, i))
+        if ((probe->wants & (PROBE_NODE | PROBE_SEGMENTS) || probe->queries.count) &&
+            is_wanted_host(inspection, i))
             idset_add(daemons, hosts->daemon_of[i]);
 }
 

@@ -57,6 +57,11 @@ static void on_job_late(void *arg)
     family_hurry(&submission->daemon->root->queue, submission);
 }
 
+static void on_job_progress(void *arg, const char *text)
+{
+    submission_tell(arg, MSG_PROGRESS, text);
+}
+
 static void on_job_timeout(void *arg, const char *text)
 {
     const struct submission *submission = arg;
@@ -132,9 +137,9 @@ static void on_job_done(void *arg, int status, const char *text)
         finish_family(root, leader);
 }
 
-static const struct root_job_handlers job_handlers = {on_job_stop,   on_job_late, on_job_timeout,
-                                                      on_job_report, on_job_news, on_ranks_ended,
-                                                      on_job_done};
+static const struct root_job_handlers job_handlers = {
+    on_job_stop,   on_job_late, on_job_progress, on_job_timeout,
+    on_job_report, on_job_news, on_ranks_ended,  on_job_done};
 
 struct submission *intake_add(struct root *root, struct client *client, struct msg_submit *submit)
 {

@@ -8,33 +8,12 @@
 #include "opal/util/env.h"
 #include "opal/util/files.h"
 #include "orted/coll/events.h"
-#include "orted/iof/inflow.h"
+#include "orted/dvm/node_job_parts.h"
 #include "orted/odls/confine.h"
 #include "orted/pmi/host.h"
-#include "orted/pmi/pmi1.h"
-#include "orted/sensor/sensor.h"
-#include "orted/shm/broker.h"
 #include "orted/shm/door.h"
 
 #define FDS_PER_RANK 5 /* three streams, PMI-1 and PMIx */
-
-struct node_job {
-    struct daemon *daemon;
-    struct job *job;
-    struct job_ends ends;
-    struct services services;
-    struct inflow *inflow;
-    struct pmi1 *pmi1;
-    struct stock stock;
-    struct broker *broker;
-    struct sensor *sensor; /* NULL if no rank can start here */
-    char *cannot_host;     /* why no rank can start here */
-
-    struct idset ended;     /* ranks here and below */
-    struct bytebuf reports; /* of struct rank_report, to be passed up together */
-    struct watch *pass_up;
-    struct node_job *next;
-};
 
 static struct msg_reports take_reports(struct node_job *node_job)
 {
@@ -61,9 +40,8 @@ static void pass_reports_up(void *arg)
     names_on_ranks_ended(node_job->services.names);
 }
 
-static void add_report(void *arg, const struct rank_report *report)
+void node_job_add_report(struct node_job *node_job, const struct rank_report *report)
 {
-    struct node_job *node_job = arg;
     if (report->rank >= node_job->job->size)
         return;
     if (report_ends_rank(report))
@@ -79,7 +57,7 @@ static void add_local_report(void *arg, uint32_t index, struct rank_report *repo
     struct node_job *node_job = arg;
     if (report->event == RANK_EXITED)
         sensor_on_exit(node_job->sensor, index, report);
-    add_report(node_job, report);
+    node_job_add_report(node_job, report);
 }
 
 static bool open_rank(void *arg, uint32_t index, struct rank_io *io, struct error *err)
@@ -125,14 +103,16 @@ static void grow_descriptor_table(const struct job *job)
     fd_close(&fd);
 }
 
-static void drop_branch(struct node_job *node_job, uint32_t child)
+void node_job_drop_branch(struct node_job *node_job, uint32_t child)
 {
     const struct team *team = &node_job->services.team;
     for (uint32_t rank = 0; rank < node_job->job->size; rank++)
         if (team_branch(team, rank) == child && !idset_has(&node_job->ended, rank))
-            add_report(node_job, &(struct rank_report){.rank = rank, .event = RANK_DROPPED});
+            node_job_add_report(node_job,
+                                &(struct rank_report){.rank = rank, .event = RANK_DROPPED});
     outflow_on_child_lost(node_job->services.outflow, child);
     inflow_on_child_lost(node_job->inflow, child);
+    delivery_on_taken(node_job->delivery, child, CREDIT_CLOSED);
 }
 
 static bool start_sensor(struct node_job *node_job, struct error *err)
@@ -186,6 +166,29 @@ static void start_services(struct node_job *node_job)
         node_job->cannot_host = xstrdup(err.text);
 }
 
+static void on_delivered(void *arg)
+{
+    const struct node_job *node_job = arg;
+    ranks_start(node_job->services.ranks);
+}
+
+static void on_delivery_progress(void *arg, const char *text)
+{
+    const struct node_job *node_job = arg;
+    node_job->ends.on_progress(node_job->ends.arg, text);
+}
+
+static void start_delivery(struct node_job *node_job)
+{
+    static const struct delivery_handlers handlers = {on_delivered, on_delivery_progress};
+    const struct services *services = &node_job->services;
+    if (node_job->job->plan.spec.share_count == 0)
+        ranks_start(services->ranks);
+    else
+        node_job->delivery = delivery_start(&services->team, &node_job->stock,
+                                            services->node.folder, &handlers, node_job);
+}
+
 struct node_job *node_job_launch(struct daemon *daemon, struct job *job,
                                  const struct job_ends *ends)
 {
@@ -201,8 +204,9 @@ struct node_job *node_job_launch(struct daemon *daemon, struct job *job,
     team_init(&node_job->services.team, daemon->tree, job);
     tree_send_down(daemon->tree, &node_job->services.team.children, MSG_LAUNCH, &job->plan);
     start_services(node_job);
+    start_delivery(node_job);
     IDSET_FOREACH (&daemon->lost_children, child) {
-        drop_branch(node_job, child);
+        node_job_drop_branch(node_job, child);
     }
     return node_job;
 }
@@ -218,6 +222,7 @@ void node_job_destroy(struct node_job *node_job)
     names_destroy(services->names);
     collectives_destroy(services->collectives);
     host_remove_job(services, node_job->daemon->is_stopping);
+    delivery_destroy(node_job->delivery);
     broker_destroy(node_job->broker);
     stock_clear(&node_job->stock);
     pmi1_destroy(node_job->pmi1);
@@ -254,164 +259,6 @@ void node_job_signal(struct node_job *node_job, const struct msg_signal *order)
 {
     tree_send_down(node_job->daemon->tree, &node_job->services.team.children, MSG_SIGNAL, order);
     node_job_signal_here(node_job, order);
-}
-
-static void resume(struct node_job *node_job, const struct msg_status *order)
-{
-    const struct services *services = &node_job->services;
-    tree_send_down(node_job->daemon->tree, &services->team.children, MSG_RESUME, order);
-    if (node_job->job->plan.spec.stops_on_exec)
-        ranks_resume(services->ranks);
-    if (node_job->job->plan.spec.stops_in_init)
-        host_resume(services);
-}
-
-static void dispatch_stdio(struct node_job *node_job, const struct envelope *envelope,
-                           union message *message)
-{
-    const struct services *services = &node_job->services;
-    uint32_t from = envelope->from;
-    switch (envelope->type) {
-    case MSG_OUTPUT:
-        outflow_on_output(services->outflow, from, &message->output);
-        break;
-    case MSG_OUTPUT_END:
-        outflow_on_end(services->outflow, from, &message->credit);
-        break;
-    case MSG_OUTPUT_CREDIT:
-        outflow_on_credit(services->outflow, &message->credit);
-        break;
-    case MSG_STDIN:
-        inflow_on_data(node_job->inflow, &message->input);
-        break;
-    case MSG_STDIN_TAKEN:
-        inflow_on_taken(node_job->inflow, from, &message->credit);
-        break;
-    default:
-        break;
-    }
-}
-
-static void dispatch(struct node_job *node_job, const struct envelope *envelope,
-                     union message *message)
-{
-    struct services *services = &node_job->services;
-    uint32_t from = envelope->from;
-    switch (envelope->type) {
-    case MSG_SIGNAL:
-        node_job_signal(node_job, &message->signal);
-        break;
-    case MSG_RESUME:
-        resume(node_job, &message->status);
-        break;
-    case MSG_REPORTS:
-        for (size_t i = 0; i < message->reports.count; i++)
-            add_report(node_job, &message->reports.reports[i]);
-        break;
-    case MSG_CONTRIBUTION:
-        collectives_on_contribution(services->collectives, from, &message->collective);
-        break;
-    case MSG_RELEASE:
-        collectives_on_release(services->collectives, &message->collective);
-        break;
-    case MSG_MODEX_REQUEST:
-        modex_on_request(services->modex, from, &message->modex);
-        break;
-    case MSG_KIN_ANSWER:
-        outflow_expect_company(services->outflow);
-        kin_on_answer(&services->kin, &message->kin_answer);
-        break;
-    case MSG_MODEX_REPLY:
-        modex_on_reply(services->modex, &message->modex);
-        break;
-    case MSG_NAME_REQUEST:
-        names_on_request(services->names, &message->names);
-        break;
-    case MSG_NAME_REPLY:
-        names_on_reply(services->names, &message->names);
-        break;
-    case MSG_EVENT:
-        events_spread(&services->team, from, MSG_EVENT, message);
-        host_tell_event(services, &message->event);
-        break;
-    case MSG_CONTROL:
-        events_spread(&services->team, from, MSG_CONTROL, message);
-        ranks_control(services->ranks, &message->control);
-        break;
-    case MSG_DEATHS:
-        events_spread(&services->team, from, MSG_DEATHS, message);
-        host_tell_deaths(services, &message->deaths);
-        break;
-    default:
-        dispatch_stdio(node_job, envelope, message);
-    }
-}
-
-void node_jobs_on_message(struct daemon *daemon, const struct envelope *envelope,
-                          union message *message)
-{
-    struct node_job *node_job = envelope->type > MSG_LAUNCH ? daemon->jobs : NULL;
-    while (node_job && node_job->job->plan.id != message->job)
-        node_job = node_job->next;
-    if (node_job && envelope->type == MSG_FREE)
-        node_job_free(node_job);
-    else if (node_job)
-        dispatch(node_job, envelope, message);
-    else if (envelope->type == MSG_MODEX_REQUEST)
-        modex_refuse(daemon->tree, envelope->from, &message->modex);
-}
-
-void node_jobs_read(const struct daemon *daemon, const struct msg_probe *probe,
-                    struct bytebuf *readings)
-{
-    bool samples = probe->wants & (PROBE_USE | PROBE_PSS | PROBE_PROCESSES | PROBE_STACKS);
-    if (samples)
-        sensors_begin_sweep();
-    for (const struct node_job *each = daemon->jobs; each; each = each->next) {
-        if (probe->job && probe->job != each->job->plan.id)
-            continue;
-        for (uint32_t i = 0; i < each->job->local_count; i++) {
-            struct rank_reading reading = ranks_describe(each->services.ranks, i);
-            reading.is_in_fence = probe->wants & PROBE_FENCES && pmi1_is_in_barrier(each->pmi1, i);
-            if (samples && each->sensor)
-                sensor_read(each->sensor, i, probe->wants, &reading);
-            bytebuf_add(readings, &reading, sizeof reading);
-        }
-    }
-}
-
-bool node_jobs_are_done_with(const struct daemon *daemon, uint32_t child)
-{
-    const struct node_job *node_job;
-    LL_FOREACH (daemon->jobs, node_job) {
-        if (outflow_awaits(node_job->services.outflow, child))
-            return false;
-    }
-    return daemon->jobs != NULL;
-}
-
-void node_jobs_on_child_lost(struct daemon *daemon, uint32_t child)
-{
-    struct node_job *node_job;
-    LL_FOREACH (daemon->jobs, node_job) {
-        drop_branch(node_job, child);
-    }
-}
-
-void node_jobs_on_daemon_lost(struct daemon *daemon, uint32_t lost)
-{
-    struct node_job *node_job;
-    LL_FOREACH (daemon->jobs, node_job) {
-        modex_on_daemon_lost(node_job->services.modex, lost);
-    }
-}
-
-void node_jobs_fail(struct daemon *daemon, const char *why)
-{
-    struct error err;
-    error_set(&err, "the daemon on %s %s", daemon_name(daemon, daemon->tree->self), why);
-    struct node_job *node_job;
-    LL_FOREACH (daemon->jobs, node_job) {
-        team_fail(&node_job->services.team, err.text);
-    }
+    if (order->ends_job)
+        delivery_stop(node_job->delivery);
 }

@@ -1,9 +1,8 @@
-/* A job on one daemon: wires its services together, and hands each its messages.
+/* A job on one daemon: wires its services together.
  * Daemons without ranks of the job have one too, if they lie on the way to some. */
 #ifndef ORTED_DVM_NODE_JOB_H
 #define ORTED_DVM_NODE_JOB_H
 
-#include "opal/util/bytebuf.h"
 #include "orted/dvm/daemon.h"
 #include "orted/iof/outlet.h"
 
@@ -12,6 +11,7 @@ struct job_ends {
     struct outlet *outlet;
     int stdin_fd, stdin_copy_fd;
     void (*on_reports)(void *arg, const struct msg_reports *reports);
+    void (*on_progress)(void *arg, const char *text); /* of shared files; NULL erases it */
     void *arg;
 };
 
@@ -29,20 +29,5 @@ void node_job_free(struct node_job *node_job);
 /* Signal the ranks on this node; and those here and below. */
 void node_job_signal_here(struct node_job *node_job, const struct msg_signal *order);
 void node_job_signal(struct node_job *node_job, const struct msg_signal *order);
-
-void node_jobs_on_message(struct daemon *daemon, const struct envelope *envelope,
-                          union message *message);
-
-/* Adds a struct rank_reading for each local rank that the probe is about. */
-void node_jobs_read(const struct daemon *daemon, const struct msg_probe *probe,
-                    struct bytebuf *readings);
-
-/* Whether there are jobs, and all have heard the last from that child. */
-bool node_jobs_are_done_with(const struct daemon *daemon, uint32_t child);
-void node_jobs_on_child_lost(struct daemon *daemon, uint32_t child);
-void node_jobs_on_daemon_lost(struct daemon *daemon, uint32_t lost);
-
-/* Asks the root to end every job of this daemon. `why` goes on from "the daemon on HOST". */
-void node_jobs_fail(struct daemon *daemon, const char *why);
 
 #endif

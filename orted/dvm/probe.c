@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "orted/dvm/node_job.h"
+#include "orted/dvm/node_jobs.h"
 #include "orted/pmi/host.h"
 #include "orted/sensor/query_batch.h"
 #include "orted/sensor/stacks.h"
@@ -79,12 +79,17 @@ static void read_node(const struct daemon *daemon, struct dss_node_stats *node)
 void probe_serve(struct daemon *daemon, const struct msg_probe *probe)
 {
     struct bytebuf ranks = {0};
-    if (probe->wants & ~(uint32_t)PROBE_NODE)
+    if (probe->wants & PROBE_RANKS)
         node_jobs_read(daemon, probe, &ranks);
     struct msg_readings reply = {.request = probe->request,
                                  .ranks = (struct rank_reading *)ranks.data,
                                  .rank_count = ranks.size / sizeof *reply.ranks};
     if (probe->wants & PROBE_NODE)
         read_node(daemon, &reply.node);
+    struct bytebuf segments = {0};
+    if (probe->wants & PROBE_SEGMENTS)
+        node_jobs_list_segments(daemon, &segments);
+    reply.segments = (struct segment_listing *)segments.data;
+    reply.segment_count = segments.size / sizeof *reply.segments;
     finish_and_send(daemon, probe, &reply);
 }

@@ -330,6 +330,12 @@ void root_job_share_output(struct root_job *job)
         outlet_share(job->outlet);
 }
 
+static void on_progress(void *arg, const char *text)
+{
+    const struct root_job *job = arg;
+    job->handlers->on_progress(job->arg, text);
+}
+
 bool root_job_launch(struct root_job *job, struct job_plan *plan, const int fds[CLIENT_FDS])
 {
     const struct msg_welcome *roster = &job->daemon->roster;
@@ -340,11 +346,13 @@ bool root_job_launch(struct root_job *job, struct job_plan *plan, const int fds[
         root_job_fail(job, EXIT_RUNTIME, err.text);
         return false;
     }
-    struct job_ends ends = {job->outlet, fds[CLIENT_STDIN], fds[CLIENT_STDIN_COPY], on_reports,
-                            job};
+    struct job_ends ends = {job->outlet, fds[CLIENT_STDIN], fds[CLIENT_STDIN_COPY],
+                            on_reports,  on_progress,       job};
     job_state_advance(&job->state, ON_LAUNCH);
     job->job = placed;
     job->node_job = node_job_launch(job->daemon, placed, &ends);
+    if (job->state == JOB_ENDING) /* it has failed here before it could be signalled */
+        signal_ranks(job, (struct msg_signal){.signal = SIGTERM, .ends_job = true});
     return inflow_needs_copy(placed);
 }
 

@@ -5,8 +5,9 @@
 #include "orted/dvm/daemon.h"
 
 struct root_job_handlers {
-    void (*on_stop)(void *arg, int status); /* it is being ended early */
-    void (*on_late)(void *arg);             /* and that for its time limit */
+    void (*on_stop)(void *arg, int status);           /* it is being ended early */
+    void (*on_late)(void *arg);                       /* and that for its time limit */
+    void (*on_progress)(void *arg, const char *text); /* as for job_ends */
     /* These come from the loop. */
     void (*on_timeout)(void *arg, const char *text); /* it must see to root_job_end_late */
     void (*on_report)(void *arg, const struct rank_report *report); /* before that is judged */

@@ -176,6 +176,7 @@ const struct setting settings[] = {
     {"prometheus", "FILE", &text, NULL, "keep a text file for Prometheus's node exporter"},
     {"event_plugins", "LIST", &text, NULL, "tell these plugins what happens, such as syslog"},
     {"get_stack_traces", NULL, &flag, "no", "at a time limit, show the ranks' stacks"},
+    {"preload_binary", NULL, &flag, "no", "send the program to hosts that cannot read it"},
     {"shm_quota", "SIZE", &size, NULL, "shared memory of the job on a node (default: half of it)"},
     {"shmem", "NAME", &text, NULL, "what backs segments: memfd or posix"},
     {"stop_on_exec", NULL, &flag, "no", "hold each rank for a debugger, at its first instruction"},

@@ -1,6 +1,10 @@
 #include "orted/job/spec.h"
 
+#include <errno.h>
 #include <strings.h>
+
+#include "opal/proc/spawn.h"
+#include "opal/util/env.h"
 
 bool dialect_parse(const char *name, enum dialect *dialect)
 {
@@ -18,6 +22,19 @@ bool dialect_parse(const char *name, enum dialect *dialect)
         }
     }
     return false;
+}
+
+/* As other launchers do, it also looks in the rank's folder and in the submitter's. */
+char *job_spec_find_program(const struct job_spec *spec, const struct app *app,
+                            const struct strv *env)
+{
+    const char *const places[][2] = {
+        {env_get(env, "PATH"), app->folder}, {".", app->folder}, {".", spec->folder}};
+    char *path = NULL;
+    errno = ENOENT;
+    for (size_t i = 0; i < ARRAY_LEN(places) && !path && errno == ENOENT; i++)
+        path = spawn_find_program(app->argv.items[0], places[i][0], places[i][1]);
+    return path;
 }
 
 bool job_spec_has_files(const struct job_spec *spec)
@@ -48,7 +65,8 @@ static const struct dss_record app_record = DSS_RECORD(struct app,
     DSS_FIELD(struct app, count, DSS_UINT32),
     DSS_NESTED(struct app, wishes, wishes_record),
     DSS_STRV(struct app, inherited),
-    DSS_FIELD(struct app, pset, DSS_STRING));
+    DSS_FIELD(struct app, pset, DSS_STRING),
+    DSS_FIELD(struct app, preloaded, DSS_UINT32));
 
 const struct dss_record job_spec_record = DSS_RECORD(struct job_spec,
     DSS_NESTED_ARRAY(struct job_spec, apps, app_count, app_record),
@@ -81,6 +99,7 @@ const struct dss_record job_spec_record = DSS_RECORD(struct job_spec,
     DSS_NESTED(struct job_spec, limits, limits_record),
     DSS_FIELD(struct job_spec, is_accounted, DSS_BOOL),
     DSS_FIELD(struct job_spec, traces_stacks, DSS_BOOL),
+    DSS_NESTED_ARRAY(struct job_spec, shares, share_count, share_record),
     DSS_FIELD(struct job_spec, shm_quota, DSS_UINT64));
 /* clang-format on */
 

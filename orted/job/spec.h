@@ -7,6 +7,7 @@
 #include "opal/dss/dss.h"
 #include "opal/util/strv.h"
 #include "orted/job/limits.h"
+#include "orted/job/share.h"
 
 #define JOB_MAX_RANKS 10000000
 #define JOB_MAX_RANKS_ON_NODE 65535 /* PMIx numbers a node's ranks in 16 bits */
@@ -54,6 +55,7 @@ struct app {
     struct wishes wishes;
     struct strv inherited; /* the only names that it gets from the job's `env`; empty: all */
     char *pset;            /* the process set that its ranks are in, or NULL */
+    uint32_t preloaded;    /* which of the shares is its file, counted from 1; or 0 */
 };
 
 struct job_spec {
@@ -92,11 +94,17 @@ struct job_spec {
     bool is_accounted; /* a limit or a sink needs exact figures, and each rank's start */
     bool traces_stacks;
 
+    struct share *shares;
+    size_t share_count;
     uint64_t shm_quota; /* on each node; 0: half of its memory */
 };
 
 uint64_t job_spec_size(const struct job_spec *spec);
 
+/* The path of a program on this host, which the caller frees; or NULL, with errno. `env` has PATH.
+ */
+char *job_spec_find_program(const struct job_spec *spec, const struct app *app,
+                            const struct strv *env);
 /* Whether any output is kept in files. */
 bool job_spec_has_files(const struct job_spec *spec);
 

@@ -1,5 +1,6 @@
 #include "orted/odls/environment.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -168,6 +169,22 @@ static void add_mpich(struct strv *env, const struct job *job)
         env_default(env, "GFORTRAN_UNBUFFERED_PRECONNECTED", "y");
 }
 
+static void add_shares(struct strv *env, const struct job_spec *spec, const struct node_facts *node)
+{
+    for (size_t i = 0; i < spec->share_count; i++) {
+        if (!spec->shares[i].name)
+            continue;
+        char *path = share_path(spec, i, node->folder);
+        char *name = xasprintf("ORTED_SHARE_%s", spec->shares[i].name);
+        env_set(env, name, "%s", path);
+        for (char *c = name; *c; c++)
+            *c = (char)toupper((unsigned char)*c);
+        env_set(env, name, "%s", path);
+        free(name);
+        free(path);
+    }
+}
+
 void environment_for_app(struct strv *env, const struct job *job, uint32_t app,
                          const struct node_facts *node)
 {
@@ -179,6 +196,7 @@ void environment_for_app(struct strv *env, const struct job *job, uint32_t app,
     add_hints(env, &job->plan, node);
     env_apply(env, &spec->apps[app].env);
     env_apply(env, &node->server_env);
+    add_shares(env, spec, node);
     describe_apps(env, spec, &spec->apps[app]);
     add_open_mpi(env, job, node);
     add_mpich(env, job);

@@ -10,16 +10,14 @@
 #include "opal/util/files.h"
 #include "orted/odls/confine.h"
 
-/* As other launchers do, it also looks in the rank's folder and in the submitter's. */
-static int find(struct program *program, const struct job_spec *spec, struct error *err)
+static int find(struct program *program, const struct node_facts *node, struct error *err)
 {
+    const struct job_spec *spec = program->spec;
     const struct app *app = program->app;
     const char *name = app->argv.items[0];
-    const char *const places[][2] = {
-        {env_get(&program->env, "PATH"), app->folder}, {".", app->folder}, {".", spec->folder}};
-    errno = ENOENT;
-    for (size_t i = 0; i < ARRAY_LEN(places) && !program->path && errno == ENOENT; i++)
-        program->path = spawn_find_program(name, places[i][0], places[i][1]);
+    program->path = app->preloaded && app->preloaded <= spec->share_count
+                        ? share_path(spec, app->preloaded - 1, node->folder)
+                        : job_spec_find_program(spec, app, &program->env);
     if (program->path)
         return 0;
     if (errno != ENOENT) {
@@ -31,6 +29,20 @@ static int find(struct program *program, const struct job_spec *spec, struct err
     else
         error_set(err, "%s was not found on PATH or in %s", name, app->folder);
     return EXIT_NOT_FOUND;
+}
+
+/* A host that needs the program sent to it may well lack the submitter's folder too. */
+static bool choose_folder(struct program *program, const struct node_facts *node, struct error *err)
+{
+    const struct app *app = program->app;
+    program->folder = app->folder;
+    if (access(app->folder, F_OK) == 0)
+        return true;
+    if (!app->preloaded || strcmp(app->folder, program->spec->folder) != 0)
+        return error_errno(err, "cannot enter the folder %s", app->folder);
+    program->folder = node->folder;
+    env_set(&program->env, "PWD", "%s", node->folder);
+    return true;
 }
 
 /* MPICH 4.0 discovers the node before it talks to us, so only hwloc's own variables can spare it
@@ -65,12 +77,7 @@ int program_prepare(struct program *program, const struct job *job, uint32_t loc
                                     .starter = spec->is_accounted ? path_beside_self("rank-starter")
                                                                   : NULL};
         environment_for_app(&program->env, job, app, node);
-        if (access(program->app->folder, F_OK) == 0) {
-            status = find(program, spec, err);
-        } else {
-            error_errno(err, "cannot enter the folder %s", program->app->folder);
-            status = EXIT_RUNTIME;
-        }
+        status = choose_folder(program, node, err) ? find(program, node, err) : EXIT_RUNTIME;
         if (!status && job->plan.shares_topology)
             share_topology_with_mpich(program, node);
     }
@@ -94,7 +101,7 @@ static int explain(const struct program *program, enum spawn_step step, struct e
     if (step == SPAWN_SET_UP)
         error_errno(err, "cannot create a process");
     else if (step == SPAWN_ENTER_FOLDER)
-        error_errno(err, "cannot enter the folder %s", program->app->folder);
+        error_errno(err, "cannot enter the folder %s", program->folder);
     else if (step == SPAWN_RUN_STARTER)
         error_errno(err, "cannot run %s", program->starter);
     else if (errno == ENOENT)
@@ -122,7 +129,7 @@ int program_start(const struct program *program, const int fds[SPAWN_FDS], pid_t
     struct spawn spawn = {.path = program->path,
                           .argv = program->app->argv.items,
                           .env = program->env.items,
-                          .folder = program->app->folder,
+                          .folder = program->folder,
                           .umask = &(mode_t){spec->umask},
                           .group = group,
                           .leaves_terminal = group == 0,

@@ -10,6 +10,7 @@
 struct program {
     const struct app *app;
     char *path;
+    const char *folder;
     struct strv env;
     const struct job_spec *spec;
     hwloc_const_bitmap_t cpus; /* the next rank's */

@@ -41,7 +41,7 @@ struct ranks {
     char *node_cpus;        /* once a start was reported */
     struct watch *step, *grace;
     int signal; /* the last that told them to end */
-    bool is_ending, was_killed, is_done;
+    bool may_start, is_ending, was_killed, is_done;
 };
 
 static void report(struct rank *rank, enum rank_event event, int code, const char *text)
@@ -179,9 +179,9 @@ static void on_step(void *arg)
 {
     struct ranks *all = arg;
     uint32_t count = all->job->local_count;
-    for (int i = 0; i < STARTS_PER_TURN && all->next_to_start < count; i++)
+    for (int i = 0; i < STARTS_PER_TURN && all->may_start && all->next_to_start < count; i++)
         start_next(all);
-    if (all->next_to_start < count) {
+    if (all->next_to_start < count && all->may_start) {
         watch_after(all->step, 0);
     } else if (all->ended == count && any_group_lingers(all)) {
         watch_after(all->step, GROUP_POLL_SECONDS);
@@ -295,6 +295,12 @@ struct rank_reading ranks_describe(const struct ranks *all, uint32_t local_index
         .wireup = rank->wireup,
         .status = rank->status,
         .seconds = rank->phase == RANK_RUNNING ? loop_now() - rank->started : rank->seconds};
+}
+
+void ranks_start(struct ranks *all)
+{
+    all->may_start = true;
+    watch_trigger(all->step);
 }
 
 void ranks_resume(struct ranks *all)

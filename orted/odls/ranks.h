@@ -25,10 +25,12 @@ struct ranks_hooks {
 
 struct ranks;
 
-/* The ranks start from the loop, a few at a time. Borrows `job` and `node`. */
+/* Borrows `job` and `node`. */
 struct ranks *ranks_create(const struct job *job, struct node_facts *node,
                            const struct ranks_hooks *hooks, void *arg);
 
+/* They start from the loop, a few at a time. */
+void ranks_start(struct ranks *all);
 /* Kills what the ranks have left running. */
 void ranks_kill_strays(const struct ranks *all);
 /* Kills the ranks that still run. */

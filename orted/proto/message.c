@@ -193,6 +193,8 @@ static const struct {
     [MSG_OUTPUT_CREDIT] = {"output credit", &credit, LINK_CONTROL, false},
     [MSG_STDIN] = {"stdin", &input, LINK_BULK, true},
     [MSG_STDIN_TAKEN] = {"stdin taken", &credit, LINK_CONTROL, false},
+    [MSG_SHARE] = {"share", &input, LINK_BULK, true},
+    [MSG_SHARE_TAKEN] = {"share taken", &credit, LINK_CONTROL, false},
     [MSG_CONTRIBUTION] = {"contribution", &collective, LINK_CONTROL, false},
     [MSG_RELEASE] = {"release", &collective, LINK_CONTROL, false},
     [MSG_SPAWN] = {"spawn", &spawn, LINK_CONTROL, true},

@@ -58,6 +58,8 @@ enum message_type {
     MSG_OUTPUT_CREDIT,
     MSG_STDIN,
     MSG_STDIN_TAKEN,
+    MSG_SHARE,
+    MSG_SHARE_TAKEN,
     MSG_CONTRIBUTION,
     MSG_RELEASE,
     MSG_MODEX_REQUEST,
@@ -171,7 +173,7 @@ struct msg_output {
     struct dss_bytes data;
 };
 
-/* MSG_OUTPUT_END, MSG_OUTPUT_CREDIT and MSG_STDIN_TAKEN */
+/* MSG_OUTPUT_END, MSG_OUTPUT_CREDIT, MSG_STDIN_TAKEN and MSG_SHARE_TAKEN */
 struct msg_credit {
     uint32_t job;
     uint8_t flow;
@@ -179,6 +181,7 @@ struct msg_credit {
 };
 #define CREDIT_CLOSED UINT64_MAX
 
+/* MSG_STDIN and MSG_SHARE */
 struct msg_stdin {
     uint32_t job;
     struct dss_bytes data; /* none: the end */

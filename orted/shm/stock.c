@@ -58,9 +58,10 @@ static int create(const struct stock *stock, struct segment *segment)
 {
     struct stat status;
     uint64_t left = stock_quota(stock) - stock->used;
-    errno = segment->real_size > left ? EDQUOT : ENOMEM;
-    if (segment->real_size > left || (!segment->is_huge && !has_room(stock, segment->real_size)))
+    if (segment->real_size > left || (!segment->is_huge && !has_room(stock, segment->real_size))) {
+        errno = segment->real_size > left ? EDQUOT : ENOMEM;
         return -1;
+    }
     if (segment->kind == SEGMENT_FILE)
         return memfd_create("orted-file", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     int fd = stock->shmem->create(segment->real_size, segment->is_huge);

@@ -16,6 +16,7 @@
 #include "orted/tools/outputs.h"
 #include "orted/tools/parameters.h"
 #include "orted/tools/programs.h"
+#include "orted/tools/shares.h"
 #include "orted/tools/spellings.h"
 #include "orted/tools/wishes.h"
 
@@ -130,9 +131,11 @@ static bool take_hosts_only(struct parser *parser, const char *advice, struct er
 {
     const struct app *own = &parser->draft.app, *common = &parser->common.app;
     if (own->count || own->folder || own->pset || own->env.count || own->inherited.count ||
-        common->env.count || common->inherited.count || parser->named.count || parser->app_file)
+        common->env.count || common->inherited.count || parser->named.count || parser->app_file ||
+        parser->spec->share_count)
         return error_set(
-            err, "ranks, sets, folders, variables and MPI parameters belong to a job; %s", advice);
+            err, "ranks, sets, folders, files, variables and MPI parameters belong to a job; %s",
+            advice);
     strv_add_all(&parser->common.hosts, &parser->draft.hosts);
     char *list = strv_join(&parser->common.hosts, ",");
     if (*list)
@@ -157,7 +160,8 @@ static bool finish_job(struct parser *parser, struct error *err)
     parser->spec->dialect = dialect_choose(parser->name);
     apply_settings(parser->spec);
     make_apps(parser);
-    return wishes_finish(parser, err) && read_limits(parser->spec, err);
+    return wishes_finish(parser, err) && read_limits(parser->spec, err) &&
+           (!setting_flag("preload_binary") || shares_add_programs(parser->spec, err));
 }
 
 /* A job's settings would pass for the DVM's own, or do nothing. */

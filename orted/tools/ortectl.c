@@ -39,6 +39,8 @@ static const struct command {
      "print events as they happen, as JSON Lines"},
     {"query", "pH", true, command_query, "[--pid PID] [--host NAME] 'NAME[KEY=VALUE]'...",
      "answer PBS's resource queries, such as 'resi[proc=7]' or loadave"},
+    {"segments", "p", false, command_segments, "[--pid PID]",
+     "list the shared memory that your jobs hold"},
     {"kill", "ps", true, command_kill, "[-s SIGNAL] JOB",
      "signal a job (default: TERM), or cancel a queued one"},
     {"release", "p", true, command_release, "JOB", "let a job go that waits for a debugger"},

@@ -12,6 +12,7 @@
 #include "orted/tools/help.h"
 #include "orted/tools/parameters.h"
 #include "orted/tools/prte.h"
+#include "orted/tools/shares.h"
 #include "orted/tools/wishes.h"
 
 #define MAX_NAME 64
@@ -91,6 +92,7 @@ const struct option spellings[] = {
     HELP("x set-env", "NAME[=VALUE]", export_variable, "set a variable for this program"),
     HELP("wdir wd", "DIR", set_folder, "run this program in that folder"),
     HELP("pset", "NAME", set_pset, "put this program's ranks in a PMIx process set"),
+    HELP("share", "NAME=FILE", shares_add_file, "give each node a copy, at the path in ORTED_SHARE_NAME"),
     HELP("genv", "NAME VALUE", export_to_job, "set a variable for every program"),
     HELP("app configfile", "FILE", set_app_file, "read the programs from a file, one on each line"),
     HELP("mca gmca", "KEY VALUE", parameter_of_open_mpi, "set a parameter of Open MPI, or a setting below"),
@@ -157,7 +159,8 @@ const struct option spellings[] = {
     REFUSED("unset-env", "run the program through env -u NAME"),
     REFUSED("append-env prepend-env pmix-prefix app-pmix-prefix gpu-support",
             "set the variable with -x NAME=VALUE"),
-    REFUSED("s preload-binary preload-files", "put the files where every host can read them"),
+    FLAG("s", "preload_binary"),
+    REFUSED("preload-files", "use --share NAME=FILE"),
     REFUSED("set-cwd-to-session-dir", "use --wdir"),
     REFUSED("index-argv-by-rank", "read the rank from PMIX_RANK"),
     REFUSED("tmpdir", "the job's files go to /dev/shm, or else to TMPDIR"),

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import LAYOUTS, REMOTE_LAYOUTS, SOURCE, Launcher, read_proc
+from harness import LAYOUTS, PREFIX, REMOTE_LAYOUTS, SANITIZED, SOURCE, Launcher, read_proc
 
 CONDA = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "orted"
 COMPILERS = {
@@ -112,3 +112,17 @@ def consume(tmp_path_factory):
     program = tmp_path_factory.mktemp("consume") / "consume"
     subprocess.run(["gcc", SOURCE / "test/clients/consume.c", "-o", program], check=True)
     return str(program)
+
+
+@pytest.fixture(scope="session")
+def build_shm(tmp_path_factory):
+    def build(client):
+        program = tmp_path_factory.mktemp("shm") / client
+        flags = subprocess.check_output(["pkg-config", "--cflags", "--libs",
+                                         PREFIX / "lib/pkgconfig/orted-shm.pc"], text=True).split()
+        sanitizers = ["-fsanitize=address,undefined"] if SANITIZED else []
+        subprocess.run(["gcc", "-D_GNU_SOURCE", *sanitizers, SOURCE / f"test/clients/{client}.c",
+                        "-o", program, *flags], check=True)
+        return str(program)
+
+    return build

@@ -7,16 +7,19 @@ static char one[] = "one", two[] = "two", three[] = "three";
 static char *words[] = {one, two, three};
 static uint32_t ids[] = {3, 5, 8};
 static uint8_t bytes[] = {0, 255, '\n', 7};
-static struct app app = {{words, 3}, {words + 1, 2}, one, 4, .inherited = {words, 1}, .pset = two};
+static struct app app = {{words, 3},  {words + 1, 2}, one, 4, .inherited = {words, 1},
+                         .pset = two, .preloaded = 1};
 static struct map_block block = {1, 2, 3, 4};
 static struct host host = {.name = one, .user = two, .port = 2222};
 static struct dss_proc_stats process = {.pid = 7, .command = one};
 static struct rank_reading reading = {{.pid = 1}, one, two, 1,        2, 3,    4.5,  6,
                                       7.5,        8,   9,   &process, 1, true, three};
+static struct share share = {one, two, 3, 4, true};
+static struct segment_listing segment = {1, 2, one, two, 3, 4, true};
 static struct query_answer answer = {one, true};
 static struct orted_counter counter = {one, two, three, 4, 5, true};
 static struct census_node census_node = {
-    one, 4, 3, true, true, true, {{.load1 = 1}, &counter, 1, 2, 3}, &answer, 1};
+    one, 4, 3, true, true, true, {{.load1 = 1}, &counter, 1, 2, 3}, &answer, 1, &segment, 1};
 static struct census_job census_job = {1, 2, 3, true, 4.5, {words, 2}, one, &reading, 1};
 static struct job_plan plan = {.id = 1, .name = one};
 static struct node_kind kind = {UINT64_MAX - 1, one, ids, 3};
@@ -34,6 +37,7 @@ static struct rank_report report = {
               .hides_stdout = true, .hides_stderr = true, .merges_stderr = true, \
               .timeout = 1.5, .grace = 2.5, .keep_going = true, .tolerates_faults = true, \
               .stops_on_exec = true, .stops_in_init = true, .is_accounted = true, \
+              .shares = &share, .share_count = 1, .shm_quota = 5, \
               .traces_stacks = true, .limits = {255, {1, 2, 3, 4, 5, 6, 7, 8}}}
 #define SIGNAL {.signal = {1, 15, true, true}}
 #define STATUS {.status = {1, -2, one}}
@@ -75,7 +79,7 @@ static const union message samples[MESSAGE_TYPES] = {
                                .hints = {words, 1}, .folder_variables = {words, 2}}},
     [MSG_SIGNAL] = SIGNAL,
     [MSG_PROBE] = {.probe = {1, 2, 3, {words, 2}}},
-    [MSG_READINGS] = {.readings = {1, &reading, 1, {.host = one}, &answer, 1}},
+    [MSG_READINGS] = {.readings = {1, &reading, 1, {.host = one}, &answer, 1, &segment, 1}},
     [MSG_WATCH] = STATUS,
     [MSG_RESUME] = STATUS,
     [MSG_FREE] = STATUS,
@@ -86,6 +90,8 @@ static const union message samples[MESSAGE_TYPES] = {
     [MSG_OUTPUT_CREDIT] = CREDIT,
     [MSG_STDIN] = {.input = {1, DATA}},
     [MSG_STDIN_TAKEN] = CREDIT,
+    [MSG_SHARE] = {.input = {1, DATA}},
+    [MSG_SHARE_TAKEN] = CREDIT,
     [MSG_CONTRIBUTION] = COLLECTIVE,
     [MSG_RELEASE] = COLLECTIVE,
     [MSG_SPAWN] = {.spawn = {1, 2, 3, SPEC}},
@@ -109,7 +115,8 @@ static const struct pointee {
 } pointees[] = {
     {one, 0}, {two, 0}, {three, 0}, {words, 0}, {words + 1, 0}, {ids, 0}, {bytes, 0}, {&host, 0},
     {&plan, 0}, WHOLE(app), WHOLE(block), WHOLE(kind), WHOLE(report), WHOLE(name), WHOLE(process),
-    WHOLE(reading), WHOLE(answer), WHOLE(counter), WHOLE(census_node), WHOLE(census_job), {NULL, 0}};
+    WHOLE(reading), WHOLE(answer), WHOLE(counter), WHOLE(census_node), WHOLE(census_job),
+    WHOLE(share), WHOLE(segment), {NULL, 0}};
 /* clang-format on */
 
 /* Each word of a decoded message equals the sample's, or is a pointer in both. */

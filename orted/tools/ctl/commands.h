@@ -22,6 +22,6 @@ typedef bool command_fn(const struct invocation *call, struct error *err);
 
 command_fn command_stop, command_kill, command_release; /* orders.c */
 command_fn command_status, command_info, command_ps, command_top;
-command_fn command_query, command_stats, command_events;
+command_fn command_query, command_stats, command_events, command_segments;
 
 #endif
