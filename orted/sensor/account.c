@@ -10,6 +10,8 @@
 
 /* A pid is handed out a moment before its process shows among its parent's children. */
 #define SEARCHES_AFTER_NEW_PID 2
+#define CGROUP_SKIPS 4
+#define CGROUP_LEAD_SECONDS 0.02
 
 struct member {
     struct process process;
@@ -158,7 +160,17 @@ static void find_children(struct account *account)
                                       account);
 }
 
-static void add_up(struct account *account, double cgroup_cpu_seconds)
+/* The cgroup mostly knows no more than the processes' `sum`, and is then seldom asked. */
+static double best_cpu_seconds(struct account *account, double sum)
+{
+    if (!account->cgroup || account->cgroup_skips-- > 0)
+        return sum;
+    double seconds = account->pstat->read_cpu_seconds(account->cgroup);
+    account->cgroup_skips = seconds > sum + CGROUP_LEAD_SECONDS ? 0 : CGROUP_SKIPS;
+    return MAX(sum, seconds);
+}
+
+static void add_up(struct account *account)
 {
     struct rank_use sum = account->gone, *use = &account->use;
     uint64_t rss = 0, virtual_size = 0;
@@ -167,7 +179,8 @@ static void add_up(struct account *account, double cgroup_cpu_seconds)
         rss += each->process.rss;
         virtual_size += each->process.virtual_size;
     }
-    use->cpu_seconds = MAX(use->cpu_seconds, MAX(sum.cpu_seconds, cgroup_cpu_seconds));
+    sum.cpu_seconds = best_cpu_seconds(account, sum.cpu_seconds);
+    use->cpu_seconds = MAX(use->cpu_seconds, sum.cpu_seconds);
     use->read_bytes = MAX(use->read_bytes, sum.read_bytes);
     use->written_bytes = MAX(use->written_bytes, sum.written_bytes);
     use->peak_rss = MAX(use->peak_rss, MAX(rss, use->most_rss));
@@ -181,13 +194,14 @@ void account_update(struct account *account, pid_t newest_pid)
         account->searches_due = SEARCHES_AFTER_NEW_PID;
     account->newest_pid = newest_pid;
     bool is_active = read_members(account) || account->has_news;
+    if (account->has_news)
+        account->cgroup_skips = 0;
     account->has_news = false;
     if (is_active && account->searches_due > 0) {
         account->searches_due--;
         find_children(account);
     }
-    add_up(account,
-           is_active && account->cgroup ? account->pstat->read_cpu_seconds(account->cgroup) : 0);
+    add_up(account);
 }
 
 static bool lives(const struct process *process)

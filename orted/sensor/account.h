@@ -25,6 +25,7 @@ struct account {
     bool has_news;        /* a process came or went */
     pid_t newest_pid;     /* at the last update */
     uint8_t searches_due; /* for children */
+    uint8_t cgroup_skips; /* updates until it is read again */
 };
 
 void account_clear(struct account *account);
