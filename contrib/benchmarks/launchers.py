@@ -13,7 +13,8 @@ from .programs import SPAWN
 from .sandbox import host_names
 
 PRUN, ORTE, PRRTE, HYDRA4, HYDRA5, FLOOR = "prun", "orte", "prrte", "hydra4", "hydra5", "floor"
-NAMES = (PRUN, ORTE, PRRTE, HYDRA4, HYDRA5, FLOOR)
+PS = "ps"  # no launcher, but the rival of a sweep
+NAMES = (PRUN, ORTE, PRRTE, HYDRA4, HYDRA5, FLOOR, PS)
 
 
 class Nodes(Enum):
@@ -50,6 +51,7 @@ def all_launchers(prun: Path) -> dict[str, Launcher]:
         Launcher(HYDRA4, _installed("mpiexec.hydra"), _hydra_options),
         Launcher(HYDRA5, _installed(f"{MPICH5}/bin/mpiexec.hydra"), _hydra_options),
         Launcher(FLOOR, SPAWN.path, _floor_options, version_option=None),
+        Launcher(PS, _installed("ps"), lambda job: []),
     )
     return {launcher.name: launcher for launcher in launchers}
 

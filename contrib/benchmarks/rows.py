@@ -3,10 +3,11 @@
 from dataclasses import dataclass, replace
 
 from .goals import Completes, Faster, Goal, Under, Within
-from .launchers import FLOOR, HYDRA4, HYDRA5, ORTE, PRRTE, Nodes
+from .launchers import FLOOR, HYDRA4, HYDRA5, ORTE, PRRTE, PS, Nodes
 from .placement import DryRun
 from .programs import (ALLREDUCE_MPICH4, ALLREDUCE_MPICH5, ALLREDUCE_OMPI4, ALLREDUCE_OMPI5,
                        FAMILY_MPICH5, FAMILY_OMPI4, FAMILY_OMPI5)
+from .sampling import CORE_SHARE, GROWTH, Sweep, Watching
 from .streams import JOB_TIME, RATE_CHANGE, Batch, Endurance, PmixEndurance, RoundTrip, Stream
 from .workloads import (ROOT_MEMORY, TIME, Allreduce, Fence, IdleMemory, Scale, Spawn,
                         StalledMemory, Start, Stdin, Stdout, Wireup, Workload)
@@ -124,6 +125,13 @@ SPAWN = (
     Row("spawn-mpich5", "MPICH 5", Spawn(1, FAMILY_MPICH5), (HYDRA5,), (Faster(2, HYDRA5),)),
 )
 
+SAMPLING = (
+    Row("sample-sweep", "A sweep of 256 ranks, then beside 2,000 other processes",
+        Sweep(256, bystanders=2000), (PS,), (Faster(2, PS), Under(20, GROWTH)), limit=30),
+    Row("sample-share", "64 ranks with --report",
+        Watching(64), goals=(Under(0.5, CORE_SHARE),), limit=30),
+)
+
 SECTIONS = {
     "MPI: init, allreduce, finalize": MPI,
     "MPI, with the peers given the product's hints": MPI_HINTED,
@@ -134,4 +142,5 @@ SECTIONS = {
     "Placement: dry runs": PLACEMENT,
     "A persistent DVM": DVM,
     "Spawn 2 ranks, merge and disconnect": SPAWN,
+    "Sampling: CPU time of the daemon": SAMPLING,
 }
