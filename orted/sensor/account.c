@@ -122,6 +122,8 @@ bool account_on_zombie(pid_t pid, const struct rusage *usage)
     struct account *account = member->account;
     if ((account->is_exact || member->process.was_read) && !read_member(member))
         return false;
+    double charged = process_read_charged_seconds(&member->process);
+    account->use.most_cpu_seconds = MAX(account->use.most_cpu_seconds, charged);
     account->gone.cpu_seconds += to_seconds(usage->ru_utime) + to_seconds(usage->ru_stime);
     account->gone.read_bytes += member->process.read_bytes;
     account->gone.written_bytes += member->process.written_bytes;

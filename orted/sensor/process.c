@@ -16,6 +16,9 @@
 
 #define TEXT_SIZE 8192
 
+/* The kernel's kinds of CPU clock. The C library has only the second. */
+enum cpu_clock { CLOCK_OF_TICKS = 0, CLOCK_OF_SCHEDULER = 2 };
+
 static const char *const file_names[PROCESS_FILES] = {"stat", "status", "io"};
 
 /* To open a file costs more than to read it, but most descriptors must be left for ranks. */
@@ -70,14 +73,17 @@ void process_prepare_for_end(struct process *process)
     read_own_file(process, PROCESS_IO, text);
 }
 
-/* In nanoseconds, where `stat` has ticks, so it shows whether the process has run at all. */
-static double read_cpu_clock(const struct procfs_stat *stat)
+static double read_cpu_clock(const struct procfs_stat *stat, enum cpu_clock kind)
 {
-    clockid_t clock;
     struct timespec used;
-    if (clock_getcpuclockid(stat->pid, &clock) != 0 || clock_gettime(clock, &used) < 0)
+    if (clock_gettime((clockid_t)(~(unsigned)stat->pid << 3 | kind), &used) < 0)
         return stat->cpu_seconds;
     return (double)used.tv_sec + (double)used.tv_nsec / 1e9;
+}
+
+double process_read_charged_seconds(const struct process *process)
+{
+    return process->was_read ? read_cpu_clock(&process->stat, CLOCK_OF_TICKS) : 0;
 }
 
 static bool read_thread(pid_t pid, pid_t tid, struct procfs_stat *stat)
@@ -144,7 +150,8 @@ bool process_read(struct process *process)
     if (!procfs_parse_stat(text, &stat) ||
         (process->was_read && stat.started != process->stat.started))
         return false;
-    double cpu_seconds = read_cpu_clock(&stat);
+    /* It counts nanoseconds, so it shows whether the process has run at all. */
+    double cpu_seconds = read_cpu_clock(&stat, CLOCK_OF_SCHEDULER);
     process->has_run = !process->was_read || cpu_seconds > process->cpu_seconds;
     bool has_changed =
         process->has_run || stat.state != process->stat.state || stat.rss != process->stat.rss;

@@ -32,6 +32,10 @@ void process_prepare_for_end(struct process *process);
 /* Returns false, and keeps the figures, once the process is gone or its pid is another's. */
 bool process_read(struct process *process);
 
+/* Its CPU time as RLIMIT_CPU counts it. That goes by timer ticks, and may be ahead on a busy host.
+ */
+double process_read_charged_seconds(const struct process *process);
+
 uint64_t process_read_pss(const struct process *process);
 
 /* Fills all but the name, program, PSS and time, and lists the threads. The caller frees it. */
