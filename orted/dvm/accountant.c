@@ -108,7 +108,7 @@ static void on_readings(void *arg, uint32_t daemon, struct msg_readings *reading
         const struct rank_reading *rank = &readings->ranks[i];
         uint32_t id = rank->total.name.rank;
         usage_note_reading(&accountant->usage, rank);
-        if (rank->phase == RANK_RUNNING && id < accountant->job->size &&
+        if (rank->phase == RANK_RUNNING && rank->total.rss > 0 && id < accountant->job->size &&
             !root_job_rank_has_ended(accountant->root_job, id))
             report(accountant, id,
                    (struct orted_event){.type = ORTED_SAMPLE,

@@ -232,11 +232,12 @@ static void on_client_gone(void *arg, struct client *client, const char *reason)
         return;
     if (strcmp(reason, LINK_CLOSED) != 0)
         log_error("the daemon cannot talk to prun: %s", reason);
-    root->daemon->exit_status = EXIT_RUNTIME;
-    if (root->is_dvm && root->is_ready && !root->queue.jobs)
+    if (root->is_dvm && root->is_ready && !root->queue.jobs) {
         root_wind_down(root, NULL); /* a batch has ended, and its sinks may still be writing */
-    else
-        daemon_stop(root->daemon);
+        return;
+    }
+    root->daemon->exit_status = EXIT_RUNTIME;
+    daemon_stop(root->daemon);
 }
 
 void root_on_message(struct root *root, const struct envelope *envelope, union message *message)

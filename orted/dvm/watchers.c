@@ -34,7 +34,11 @@ static void on_news(void *arg, const char *text, bool is_vital)
     struct watcher *watcher = arg;
     struct root *root = watcher->root;
     char **trouble = watcher->link ? &watcher->failure : &root->trouble;
-    if (text && !*trouble)
+    if (text && !watcher->link && is_vital)
+        root->daemon->exit_status = EXIT_RUNTIME;
+    if (text && !watcher->link && !root->is_detached && watcher->audience.has_joined)
+        log_error("%s", text);
+    else if (text && !*trouble)
         *trouble = xstrdup(text);
     if (text)
         return;

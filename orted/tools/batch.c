@@ -242,10 +242,9 @@ int batch_run(char *name)
         run_lines(&batch);
     else
         log_error("%s", err.text);
-    if (batch.own_dvm.socket >= 0)
-        private_root_stop(&batch.own_dvm);
+    bool is_clean = batch.own_dvm.socket < 0 || private_root_stop(&batch.own_dvm);
     int status = ok ? sum_up(&batch) : EXIT_RUNTIME;
     if (batch.got_ctrl_c)
         run_default_action(SIGINT);
-    return status;
+    return status || is_clean ? status : EXIT_RUNTIME;
 }

@@ -50,12 +50,13 @@ void private_root_finish(struct private_root *root, int guardian_status)
     idset_clear(&root->earlier_children);
 }
 
-void private_root_stop(struct private_root *root)
+bool private_root_stop(struct private_root *root)
 {
     int status = 0;
     fd_close(&root->socket);
     waitpid(root->guardian, &status, 0);
     private_root_finish(root, status);
+    return status == 0;
 }
 
 void open_missing_stdio(void)

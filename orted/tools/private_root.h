@@ -22,7 +22,7 @@ bool private_root_start(struct private_root *root, bool is_detached, struct erro
 /* Cleans up in place of a guardian that was killed, whose orphans have come to this process. */
 void private_root_finish(struct private_root *root, int guardian_status);
 
-/* Closes the socket, waits for the guardian, and finishes. */
-void private_root_stop(struct private_root *root);
+/* Closes the socket, waits for the guardian, and finishes. Returns whether all went well. */
+bool private_root_stop(struct private_root *root);
 
 #endif

@@ -60,7 +60,7 @@ static void put_sample(json_t *out, const struct orted_event *event)
 {
     const struct dss_proc_stats *total = &event->sample.total;
     put_rank(out, total->name.rank, total->program, total->pid);
-    put(out, "name", json_of_text(total->command));
+    put(out, "command", json_of_text(total->command));
     put(out, "state", json_of_text((char[]){total->state, '\0'}));
     put(out, "cput", json_real(total->cpu_seconds));
     put(out, "cpu_percent", json_real(total->cpu_percent));

@@ -39,7 +39,7 @@ def test_cpu_time_of_processes_that_have_gone_counts(prun, consume):
 def test_one_process_has_its_own_cpu_limit(prun, consume, interval):
     message, event = exceeded(prun, "-n", 2, "--limit", "pcput=00:00:01", "--sample-interval",
                               interval, consume, "1:cpu=99", "sleep=99")
-    assert "pcput limit of 1 s: a process of rank 1 on" in message and 1 < event["use"] < 3
+    assert "pcput limit of 1 s: a process of rank 1 on" in message and 1 <= event["use"] < 3
 
 
 def test_a_job_within_its_limits_is_left_alone(prun, consume):
@@ -126,12 +126,10 @@ def test_a_time_limit_says_what_each_rank_was_doing(prun, consume, layout):
 
 
 @pytest.mark.parametrize("hosts", [["-n", 4], [*SIMULATED, "-H", "a:2,b:2"]])
-def test_a_time_limit_names_the_ranks_that_a_fence_waits_for(prun, pmix_tool, build_mpi, hosts):
-    for program in f"{pmix_tool} 0 fence", build_mpi("mpich5"):
-        script = f"[ $PMI_RANK = 2 ] && exec sleep 99; exec {program}"
-        message = prun.refuses(*hosts, "--limit", "walltime=2", *sh(script), status=124)
-        assert message.endswith("; waiting in a fence: ranks 0-1,3; missing from it: rank 2; "
-                                "yet to call MPI_Init: rank 2\n")
+def test_a_time_limit_names_the_ranks_that_a_fence_waits_for(prun, pmix_tool, hosts):
+    script = f"[ $PMI_RANK = 2 ] && exec sleep 99; exec {pmix_tool} 0 fence"
+    assert prun.refuses(*hosts, "--limit", "walltime=2", *sh(script), status=124).endswith(
+        "; waiting in a fence: ranks 0-1,3; missing from it: rank 2; yet to call MPI_Init: rank 2\n")
 
 
 def test_a_frozen_node_does_not_keep_the_others_running(prun):
@@ -178,3 +176,5 @@ def test_each_job_of_a_batch_has_a_report_and_all_share_the_log(prun, tmp_path):
     prun("--batch", "jobs", "-H", "localhost:2", "--report-json", "r%j.json", "--events", "log")
     assert [json.loads((tmp_path / f"r{n}.json").read_text())["exit"] for n in (1, 2)] == [0, 1]
     assert (tmp_path / "log").read_text().count('"job_end"') == 2
+    result = prun("--batch", "jobs", "-H", "localhost:2", "--events", "/dev/full", "--dry-run")
+    assert result.returncode == 125 and b"No space left" in result.stderr

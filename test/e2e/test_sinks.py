@@ -94,7 +94,7 @@ def test_samples_reach_the_log_while_the_job_runs_and_every_field_is_documented(
                                      if each["rss"] > 30 << 20 and each["state"] == "S"])
     node, *_ = wait_until(lambda: logged(prun, "node_sample"))
     assert release(job) == 0
-    assert (sample["rank"], sample["threads"], sample["name"]) == (0, 1, "python3")
+    assert (sample["rank"], sample["threads"], sample["command"]) == (0, 1, "python3")
     assert sample["rss"] <= sample["max_rss"] < 100 << 20 and sample["rss"] < sample["vsize"]
     assert node["memory_total"] > node["memory_free"] > 0 and "job" not in node
     assert "received_bytes" in node["counters"]["interface"]["lo"]
