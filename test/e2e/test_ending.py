@@ -60,7 +60,7 @@ def test_a_detached_process_cannot_talk_for_ever(prun):
 def test_time_limit(prun, layout):
     result = prun(*layout(2), "--timeout", 1, "--grace", "200ms", *sh(DEAF))
     assert (result.returncode, result.stderr) == (
-        124, b"prun: the job passed its time limit of 1 s\n")
+        124, b"prun: the job passed its time limit of 1 s; sleeping: ranks 0-1\n")
 
 
 def test_one_interrupt_kills_after_the_grace_time(prun, layout):
