@@ -26,8 +26,9 @@ struct delivery {
 
     struct segment **copies; /* by share */
     struct loader *loader;
-    uint64_t total, held, sent;
-    uint64_t *taken; /* by child of this daemon */
+    uint64_t total, held, sent, reported;
+    uint64_t dropped; /* what a node without ranks has let go of */
+    uint64_t *taken;  /* by child of this daemon */
     double last_shown;
     bool is_over;
 };
@@ -127,18 +128,49 @@ static void show_progress(struct delivery *delivery, uint64_t done)
     show(delivery, line.text);
 }
 
+static bool keeps_copies(const struct delivery *delivery)
+{
+    return delivery->team->job->local_count > 0;
+}
+
+static void drop_until(struct delivery *delivery, uint64_t end)
+{
+    while (delivery->dropped < end) {
+        struct piece piece = find_piece(delivery, delivery->dropped, end - delivery->dropped);
+        off_t start = piece.offset - piece.offset % (off_t)PIECE; /* only whole pages are freed */
+        fallocate(piece.fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, start,
+                  piece.offset - start + (off_t)piece.size);
+        delivery->dropped += piece.size;
+    }
+}
+
+/* A node that keeps nothing can take no more than its children do. */
+static void ask_for_more(struct delivery *delivery)
+{
+    uint64_t taken = keeps_copies(delivery) ? delivery->held : taken_by_all(delivery);
+    if (!keeps_copies(delivery))
+        drop_until(delivery, taken);
+    if (delivery->loader)
+        loader_allow(delivery->loader, taken + 2 * WINDOW);
+    else if (!team_is_root(delivery->team) && taken > delivery->reported)
+        tree_send_up(delivery->team->tree, MSG_SHARE_TAKEN,
+                     &(struct msg_credit){delivery->team->job->plan.id, 0, taken});
+    delivery->reported = taken;
+}
+
 static void pass_on(struct delivery *delivery)
 {
     const struct team *team = delivery->team;
     uint64_t done = taken_by_all(delivery);
     while (team->children.count > 0 && delivery->sent < MIN(delivery->held, done + WINDOW))
         send_piece(delivery);
+    ask_for_more(delivery);
     if (done < delivery->total) {
         show_progress(delivery, done);
         return;
     }
     delivery_stop(delivery);
-    for (size_t i = 0; i < delivery->spec->share_count && team->job->local_count == 0; i++)
+    for (size_t i = 0; i < delivery->spec->share_count && !keeps_copies(delivery); i++)
         stock_remove(delivery->stock, delivery->copies[i]);
 }
 
@@ -147,8 +179,8 @@ static void advance(struct delivery *delivery, uint64_t held)
     struct error err;
     bool is_complete = held == delivery->total;
     delivery->held = held;
-    for (size_t i = 0;
-         is_complete && i < delivery->spec->share_count && delivery->team->job->local_count; i++) {
+    for (size_t i = 0; is_complete && i < delivery->spec->share_count && keeps_copies(delivery);
+         i++) {
         if (!seal(delivery, i, &err)) {
             fail(delivery, &err);
             return;
@@ -187,9 +219,6 @@ void delivery_on_data(struct delivery *delivery, const struct dss_bytes *data)
         fail(delivery, &err);
         return;
     }
-    tree_send_up(
-        delivery->team->tree, MSG_SHARE_TAKEN,
-        &(struct msg_credit){delivery->team->job->plan.id, 0, delivery->held + piece.size});
     advance(delivery, delivery->held + piece.size);
 }
 
@@ -218,9 +247,9 @@ static bool prepare(struct delivery *delivery, int *fds, struct error *err)
 {
     for (size_t i = 0; i < delivery->spec->share_count; i++) {
         const struct share *share = &delivery->spec->shares[i];
-        struct segment *copy =
-            stock_add(delivery->stock, SEGMENT_FILE,
-                      share->name ? share->name : basename(share->path), share->size, false);
+        struct segment *copy = stock_add(delivery->stock, SEGMENT_FILE,
+                                         share->name ? share->name : basename(share->path),
+                                         keeps_copies(delivery) ? share->size : 0, false);
         if (!copy)
             return explain_lack(delivery, share, err);
         delivery->copies[i] = copy;
@@ -250,7 +279,9 @@ struct delivery *delivery_start(const struct team *team, struct stock *stock, co
     struct error err;
     if (!prepare(delivery, fds, &err))
         fail(delivery, &err);
-    else if (delivery->total == 0 && !delivery->loader)
+    else if (delivery->loader)
+        ask_for_more(delivery);
+    else if (delivery->total == 0)
         advance(delivery, 0);
     free(fds);
     return delivery;

@@ -1,7 +1,7 @@
 /* Brings a job's shared files down the tree, and leaves one sealed copy of each on this node.
  *
  * They travel as one stream. A daemon passes it on from its own copy, while that is still growing,
- * and no further ahead of its slowest child than one window. */
+ * and no further ahead of its slowest child than one window. Without ranks, it keeps only that. */
 #ifndef ORTED_SHM_DELIVERY_H
 #define ORTED_SHM_DELIVERY_H
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
@@ -14,7 +15,7 @@
 #include "opal/event/loop.h"
 #include "opal/util/files.h"
 
-#define STEP ((uint64_t)1 << 20)
+#define STEP ((uint64_t)512 << 10)
 
 struct load_item {
     struct share share;
@@ -25,7 +26,8 @@ struct loader {
     atomic_int owners; /* the loop, and the thread */
     struct load_item *items;
     size_t count;
-    atomic_uint_fast64_t loaded;
+    atomic_uint_fast64_t loaded, allowed;
+    sem_t may_go_on;
     atomic_bool has_failed;
     struct error failure;
     int news;
@@ -68,6 +70,8 @@ static bool copy(struct loader *loader, int file, const struct load_item *item)
     ssize_t moved = 1;
     while (done < share->size && moved > 0 && loader->owners > 1 && is_unchanged(file, share)) {
         announce(loader, start + done);
+        while (loader->loaded >= loader->allowed)
+            sem_wait(&loader->may_go_on);
         moved = sendfile(item->fd, file, NULL, MIN(STEP, share->size - done));
         done += (uint64_t)MAX(moved, 0);
     }
@@ -122,6 +126,7 @@ struct loader *loader_start(const struct job_spec *spec, const int *fds, loader_
         dss_copy_record(&share_record, &loader->items[i].share, &spec->shares[i]);
         loader->items[i].fd = fcntl(fds[i], F_DUPFD_CLOEXEC, 0);
     }
+    sem_init(&loader->may_go_on, 0, 0);
     pthread_t thread;
     errno = loader->news < 0 ? EMFILE : pthread_create(&thread, NULL, run, loader);
     if (errno) {
@@ -136,10 +141,17 @@ struct loader *loader_start(const struct job_spec *spec, const int *fds, loader_
     return loader;
 }
 
+void loader_allow(struct loader *loader, uint64_t bytes)
+{
+    loader->allowed = bytes;
+    sem_post(&loader->may_go_on);
+}
+
 void loader_destroy(struct loader *loader)
 {
     if (!loader)
         return;
     watch_destroy(loader->watch);
+    loader_allow(loader, UINT64_MAX); /* so that it wakes, and finds itself alone */
     release(loader);
 }

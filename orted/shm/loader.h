@@ -12,6 +12,8 @@ typedef void loader_fn(void *arg, uint64_t loaded, const char *failure);
 /* Writes each of the spec's shares to its descriptor. It keeps copies of both. */
 struct loader *loader_start(const struct job_spec *spec, const int *fds, loader_fn *fn, void *arg,
                             struct error *err);
+/* It waits whenever it has loaded that much, which is nothing at first. */
+void loader_allow(struct loader *loader, uint64_t bytes);
 /* Accepts NULL, and may be called from `fn`. */
 void loader_destroy(struct loader *loader);
 

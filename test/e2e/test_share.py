@@ -84,6 +84,7 @@ def test_a_file_that_changes_while_it_is_read_is_an_error(prun, tmp_path):
 
 def test_a_node_without_room_is_named(prun, tmp_path):
     write(tmp_path / "data", 2 * MB)
+    assert "has no room for" in prun.refuses("--shm-quota", "1m", "--share", "D=data", "echo")
     assert "(2.0 MiB): the job's --shm-quota is 1.0 MiB" in prun.refuses(
         *SIMULATED, "-H", "a,b", "--shm-quota", "1m", "--share", "D=data", "echo")
     os.truncate(tmp_path / "data", 1 << 40)
