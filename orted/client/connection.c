@@ -1,7 +1,9 @@
 #include "orted/client/connection.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -12,7 +14,10 @@
 #include "opal/net/fdpass.h"
 #include "opal/net/local.h"
 #include "opal/shmem/segment.h"
+#include "orted/client/clock.h"
 #include "orted/proto/broker.h"
+
+#define REPLY_SPIN (60 * MICROSECOND)
 
 struct mapping {
     void *address;
@@ -26,20 +31,32 @@ struct orted_shm {
     int socket;
     struct mapping *mappings; /* the first holds the bells */
     bool is_closed;
+    bool may_spin; /* the broker had another CPU at its last reply */
 };
+
+static void spin_until_readable(int socket)
+{
+    int64_t end = clock_now() + REPLY_SPIN;
+    while (poll(&(struct pollfd){socket, POLLIN, 0}, 1, 0) == 0 && clock_now() < end)
+        continue;
+}
 
 /* `fd` is NULL for a request that gives none. */
 static int ask(orted_shm_t *shm, struct broker_request *request, struct broker_reply *reply,
                int *fd)
 {
     request->version = BROKER_VERSION;
+    request->cpu = sched_getcpu();
     if (TEMP_FAILURE_RETRY(send(shm->socket, request, sizeof *request, MSG_NOSIGNAL)) < 0)
         return -errno;
+    if (shm->may_spin)
+        spin_until_readable(shm->socket);
     size_t count = fd != NULL;
     ssize_t size =
         TEMP_FAILURE_RETRY(fdpass_receive_with(shm->socket, reply, sizeof *reply, fd, &count));
     if (size != sizeof *reply)
         return size < 0 ? -errno : size == 0 ? -EPIPE : -EPROTO;
+    shm->may_spin = !reply->is_crowded && reply->cpu != sched_getcpu();
     return -reply->error;
 }
 

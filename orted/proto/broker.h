@@ -1,5 +1,8 @@
 /* What liborted-shm and the broker say to each other, over a Unix socket that keeps packets whole.
- * Each request gets one reply. Both ends are on one host, so the structs travel as they are. */
+ * Each request gets one reply. Both ends are on one host, so the structs travel as they are.
+ *
+ * Waking a process takes longer than serving a request. So each end says which CPU it is on, and
+ * polls briefly for the other's next word unless it would be in its way. */
 #ifndef ORTED_PROTO_BROKER_H
 #define ORTED_PROTO_BROKER_H
 
@@ -24,6 +27,7 @@ struct broker_request {
     int32_t peer_rank, numa_node;
     uint32_t flags;
     char name[ORTED_SEGMENT_NAME_MAX + 1];
+    int32_t cpu, unused;
 };
 
 /* Comes with a descriptor, unless it is an error or answers BROKER_DETACH. */
@@ -34,7 +38,8 @@ struct broker_reply {
     int32_t numa_node;
     uint32_t flags;
     uint32_t own_index, peer_index; /* of the bells; the lower has side 0 */
-    uint32_t is_crowded, unused;
+    uint32_t is_crowded;
+    int32_t cpu;
 };
 
 #endif

@@ -1,6 +1,7 @@
 #include "orted/shm/broker.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -14,6 +15,7 @@
 #include "orted/shm/pairs.h"
 
 #define MAX_GENERATIONS 1000
+#define LINGER_SECONDS 50e-6
 
 /* One attachment of a client. */
 struct hold {
@@ -39,6 +41,8 @@ struct broker {
     bool is_crowded;
     pid_t *pids; /* of the ranks that run */
     struct client *clients;
+    struct watch *linger; /* keeps the loop awake for the next request */
+    double linger_end;
     struct broker *prev, *next;
 };
 
@@ -153,13 +157,28 @@ static int (*const calls[])(struct client *, const struct broker_request *,
     [BROKER_DETACH] = on_detach,
 };
 
+static void on_linger(void *arg)
+{
+    struct broker *broker = arg;
+    if (loop_now() < broker->linger_end)
+        watch_after(broker->linger, 0);
+}
+
+static void linger(struct broker *broker)
+{
+    broker->linger_end = loop_now() + LINGER_SECONDS;
+    watch_after(broker->linger, 0);
+}
+
 /* A client reads each reply before it asks again, so the socket always has room. */
 static void on_readable(void *arg)
 {
     struct client *client = arg;
     struct broker_request request;
-    struct broker_reply reply = {
-        .numa_node = -1, .own_index = client->rank, .is_crowded = client->broker->is_crowded};
+    struct broker_reply reply = {.numa_node = -1,
+                                 .own_index = client->rank,
+                                 .cpu = sched_getcpu(),
+                                 .is_crowded = client->broker->is_crowded};
     ssize_t size = recv(client->socket, &request, sizeof request, MSG_TRUNC);
     if (size < 0 && errno == EAGAIN)
         return;
@@ -169,6 +188,8 @@ static void on_readable(void *arg)
     reply.error = fd < 0 ? errno : 0;
     if (size <= 0 || !fdpass_send_with(client->socket, &reply, sizeof reply, &fd, fd >= 0))
         drop_client(client);
+    else if (is_known && !reply.is_crowded && request.cpu != reply.cpu)
+        linger(client->broker);
 }
 
 /* The ancestor that is our own child, or 0. */
@@ -236,6 +257,7 @@ struct broker *broker_create(struct stock *stock, uint64_t first_mark, bool is_c
                               .pairs.stock = stock,
                               .first_mark = first_mark,
                               .is_crowded = is_crowded,
+                              .linger = watch_timer(on_linger, broker),
                               .pids = xcalloc(stock->job->local_count, sizeof(pid_t))};
     DL_APPEND(brokers, broker);
     return broker;
@@ -251,6 +273,7 @@ void broker_destroy(struct broker *broker)
     }
     pairs_clear(&broker->pairs);
     DL_DELETE(brokers, broker);
+    watch_destroy(broker->linger);
     free(broker->pids);
     free(broker);
 }
