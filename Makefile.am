@@ -107,10 +107,11 @@ libexec_orted_plugins_event_ovni_so_LDFLAGS = $(plugin_ldflags)
 libexec_orted_plugins_event_ovni_so_LDADD = $(JANSSON_LIBS)
 
 # The client library. It is built without libtool, as the plugins are, and so is a "program".
+# It must never abort, and utlist.h has assertions.
 clientdir = $(libdir)
 client_PROGRAMS = lib/liborted-shm.so.0
 lib_liborted_shm_so_0_SOURCES = $(client_sources) opal/net/fdpass.c opal/net/local.c
-lib_liborted_shm_so_0_CFLAGS = $(plugin_cflags) -fno-semantic-interposition
+lib_liborted_shm_so_0_CFLAGS = $(plugin_cflags) -fno-semantic-interposition -DNDEBUG
 lib_liborted_shm_so_0_LDFLAGS = $(plugin_ldflags) -Wl,-soname,liborted-shm.so.0 \
 	-Wl,--version-script,$(srcdir)/orted/client/exports.map
 lib_liborted_shm_so_0_LDADD =
@@ -123,6 +124,7 @@ opalincludedir = $(pkgincludedir)
 nobase_opalinclude_HEADERS = opal/dss/dss.h opal/dss/registry.h opal/dss/stats.h opal/dss/types.h \
 	opal/event/loop.h opal/mca/component.h opal/mca/param.h opal/net/link.h opal/util/alloc.h \
 	opal/util/error.h opal/util/hostlist.h opal/util/size.h opal/util/strv.h
+dist_man_MANS = man/orted-shm.3
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = orted-plugin.pc orted-shm.pc
 

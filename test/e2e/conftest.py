@@ -65,7 +65,7 @@ def remote(request):
 def build_mpi(tmp_path_factory):
     folder = tmp_path_factory.mktemp("mpi")
 
-    def build(name, client="mpi_client"):
+    def build(name, client="mpi_client", within="test/clients", flags=()):
         compiler, source = COMPILERS[name]
         if not shutil.which(compiler):
             pytest.skip(f"{name} needs {source}")
@@ -73,7 +73,8 @@ def build_mpi(tmp_path_factory):
         program.parent.mkdir(exist_ok=True)
         rpath = [f"-Wl,-rpath,{CONDA / name}/lib"] if isinstance(compiler, Path) else []
         if not program.exists():
-            subprocess.run([compiler, SOURCE / f"test/clients/{client}.c", "-o", program, *rpath],
+            subprocess.run([compiler, SOURCE / within / f"{client}.c", "-o", program, *rpath,
+                            *flags],
                            env={**os.environ, "OMPI_CC": "gcc", "MPICH_CC": "gcc"}, check=True)
         return str(program)
 

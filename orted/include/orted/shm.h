@@ -45,6 +45,28 @@ ssize_t orted_channel_writev(orted_channel_t *channel, const struct iovec *iov, 
 ssize_t orted_channel_read(orted_channel_t *channel, void *data, size_t size);
 ssize_t orted_channel_readv(orted_channel_t *channel, const struct iovec *iov, int count);
 
+/* Writing with no copy. Reserve finds up to `size` bytes in one piece and returns their count, as a
+ * write would. Commit sends the first `size` of them, and gives up the rest. */
+ssize_t orted_channel_reserve(orted_channel_t *channel, size_t size, void **data);
+int orted_channel_commit(orted_channel_t *channel, size_t size);
+
+/* Reading with no copy. Peek shows the next bytes that lie in one piece and returns their count, as
+ * a read would. Consume drops the first `size` of them. */
+ssize_t orted_channel_peek(orted_channel_t *channel, const void **data);
+int orted_channel_consume(orted_channel_t *channel, size_t size);
+
+#define ORTED_CHANNEL_READABLE 1U
+#define ORTED_CHANNEL_WRITABLE 2U
+
+struct orted_channel_poll {
+    orted_channel_t *channel; /* NULL is never ready */
+    unsigned events;          /* what to wait for */
+    unsigned ready;           /* those of them for which a call would not give 0 */
+};
+
+/* Returns how many are ready, or 0 after `timeout_ms`. A negative timeout never ends. */
+int orted_channel_wait(struct orted_channel_poll *polls, int count, int timeout_ms);
+
 #ifdef __cplusplus
 }
 #endif
