@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Optional, Protocol
 
 from .launchers import PRUN
-from .workloads import MEMORY, Metric
+from .workloads import LEAD, MEMORY, Metric
 
 
 @dataclass(frozen=True)
@@ -33,15 +33,29 @@ class Faster:
 
     def describe(self) -> str:
         peers = self.peers[0] if len(self.peers) == 1 else "the best of " + ", ".join(self.peers)
-        return f"{self.factor:g}x {peers}"
+        return f"{self.factor:.3g}x {peers}"
 
     def judge(self, medians: dict[str, float]) -> Optional[Verdict]:
         measured = [peer for peer in self.peers if peer in medians]
         if PRUN not in medians or not measured:
             return None
         best = min(measured, key=medians.__getitem__)
-        ratio = medians[best] / medians[PRUN]
-        return Verdict(f"{ratio:.2f}x {best}", ratio >= self.factor)
+        return self.verdict(medians[best] / medians[PRUN], best)
+
+    def verdict(self, ratio: float, peer: str) -> Verdict:
+        return Verdict(f"{ratio:.2f}x {peer}", ratio >= self.factor)
+
+
+class Leads(Faster):
+    """The same, where each peer's run timed the product too, and gave the ratio."""
+
+    def __init__(self, factor: float, *peers: str) -> None:
+        super().__init__(factor, *peers)
+        self.metric = LEAD
+
+    def judge(self, medians: dict[str, float]) -> Optional[Verdict]:
+        leads = [(medians[peer], peer) for peer in self.peers if peer in medians]
+        return self.verdict(*min(leads)) if leads else None
 
 
 class Under:

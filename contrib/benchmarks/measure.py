@@ -86,6 +86,8 @@ def _warm_up(series: Series, result: Result, setup: Setup) -> AnyTrial:
     is_peer = launcher.name not in (PRUN, FLOOR)
     if is_peer and row.workload.nodes is not Nodes.ONE and not setup.sandboxed:
         raise Unavailable("its made-up hosts need a private network namespace, which was refused")
+    if row.workload.needs_prun:
+        launcher = replace(setup.launchers[PRUN], name=launcher.name)
     trial = row.workload.trial(launcher)
     if is_peer and row.hinted and isinstance(trial, Trial):
         result.hints = _product_hints(setup.launchers[PRUN], row)

@@ -19,13 +19,14 @@ class Program:
     compiler: str = "cc"
     prefix: Optional[Path] = None  # of a library outside the loader's search path
     package: Optional[str] = None  # for pkg-config
+    options: tuple[str, ...] = ()
 
     def path(self) -> str:
         compiler = shutil.which(self.compiler)
         if not compiler:
             raise Unavailable(f"{self.compiler} is not installed")
         target = BUILD / self.name
-        inputs = (SOURCES / self.source, SOURCES / "rank.h", Path(__file__), Path(compiler))
+        inputs = (SOURCES / self.source, *SOURCES.glob("*.h"), Path(__file__), Path(compiler))
         newest = max(path.stat().st_mtime for path in inputs)
         if not target.exists() or target.stat().st_mtime < newest:
             self._compile(target)
@@ -34,7 +35,7 @@ class Program:
     def _compile(self, target: Path) -> None:
         BUILD.mkdir(parents=True, exist_ok=True)
         command = [self.compiler, "-std=c11", "-D_GNU_SOURCE", "-O2", "-o", str(target),
-                   str(SOURCES / self.source)]
+                   str(SOURCES / self.source), *self.options]
         if self.prefix:
             command.append(f"-Wl,-rpath,{self.prefix}/lib")
         if self.package:
@@ -67,3 +68,5 @@ ALLREDUCE_MPICH5 = Program("allreduce-mpich5", "allreduce.c", f"{MPICH5}/bin/mpi
 FAMILY_OMPI4 = Program("family-ompi4", "family.c", "mpicc.openmpi")
 FAMILY_OMPI5 = Program("family-ompi5", "family.c", f"{OPENMPI5}/bin/mpicc", OPENMPI5)
 FAMILY_MPICH5 = Program("family-mpich5", "family.c", f"{MPICH5}/bin/mpicc", MPICH5)
+ATTACH = Program("attach", "attach.c")
+EXCHANGE = Program("exchange", "exchange.c")

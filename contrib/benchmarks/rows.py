@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-from .goals import Completes, Faster, Goal, Under, Within
+from .goals import Completes, Faster, Goal, Leads, Under, Within
 from .launchers import FLOOR, HYDRA4, HYDRA5, ORTE, PRRTE, PS, Nodes
+from .library import Attach, Exchange
 from .placement import DryRun
 from .programs import (ALLREDUCE_MPICH4, ALLREDUCE_MPICH5, ALLREDUCE_OMPI4, ALLREDUCE_OMPI5,
                        FAMILY_MPICH5, FAMILY_OMPI4, FAMILY_OMPI5)
@@ -132,6 +133,28 @@ SAMPLING = (
         Watching(64), goals=(Under(0.5, CORE_SHARE),), limit=30),
 )
 
+
+def _exchange_row(name: str, title: str, workload: Exchange, *factors: float) -> Row:
+    return Row(name, title, workload, (*PEERS, FLOOR) if name == "channel-8" else PEERS,
+               tuple(Leads(factor, *PEERS) for factor in factors))
+
+
+CHANNEL = (
+    _exchange_row("channel-8", "8 B", Exchange("echo", 8), 1.3),
+    _exchange_row("channel-4k", "4 KiB", Exchange("echo", 4 << 10), 1),
+    _exchange_row("channel-64k", "64 KiB", Exchange("echo", 64 << 10), 1.5, 2),
+    _exchange_row("channel-1m", "1 MiB", Exchange("echo", 1 << 20), 1.5, 2),
+    _exchange_row("channel-64k-same", "64 KiB, unchanged", Exchange("resend", 64 << 10), 1.5, 2),
+    _exchange_row("channel-1m-same", "1 MiB, unchanged", Exchange("resend", 1 << 20), 1.5, 2),
+    _exchange_row("channel-stream", "A stream of 8 B messages", Exchange("stream", 8), 2),
+)
+
+SEGMENTS = tuple(
+    Row(f"attach-{kind}", title, Attach(kind), (FLOOR,), (Leads(1 / 3, FLOOR),))
+    for kind, title in (("new", "Attaching new segments"),
+                        ("existing", "Attaching existing segments"),
+                        ("lone", "Attaching one new segment, after a pause")))
+
 SECTIONS = {
     "MPI: init, allreduce, finalize": MPI,
     "MPI, with the peers given the product's hints": MPI_HINTED,
@@ -143,4 +166,6 @@ SECTIONS = {
     "A persistent DVM": DVM,
     "Spawn 2 ranks, merge and disconnect": SPAWN,
     "Sampling: CPU time of the daemon": SAMPLING,
+    "A channel, one way, beside each peer's MPI (which also matches messages)": CHANNEL,
+    "Segments of 4 KiB, beside shm_open, ftruncate and mmap": SEGMENTS,
 }

@@ -34,6 +34,7 @@ MEMORY = Metric("PSS", "MB", 1e-6)
 ROOT_CPU = Metric("root CPU", "ms", 1e3)
 ROOT_MEMORY = Metric("root peak RSS", "MB", 1e-6)
 ROOT_SENT = Metric("root sent", "kB", 1e-3)
+LEAD = Metric("over prun in the same run", "x", 1)
 
 Figures = dict[Metric, float]
 
@@ -59,6 +60,7 @@ AnyTrial = Union[Trial, Procedure]
 class Workload:
     nodes: Nodes = Nodes.ONE
     ranks: int
+    needs_prun = False  # whether prun starts the rivals too
 
     def trial(self, launcher: Launcher) -> AnyTrial:
         raise NotImplementedError
