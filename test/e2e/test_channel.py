@@ -99,6 +99,8 @@ def test_the_library_needs_only_libc_and_neither_prints_nor_aborts():
 
 @pytest.mark.parametrize("mpi_name", ["openmpi4", "openmpi5", "mpich4", "mpich5"])
 def test_the_example_works_beside_every_mpi(prun, build_mpi, mpi_name):
+    if SANITIZED and mpi_name == "mpich5":
+        pytest.skip("MPICH 5's own MPI_Init reads past a buffer")
     program = build_mpi(mpi_name, "beside_mpi", "contrib/examples", library_flags())
     out = prun.ok("-n", 3, program, env={"LSAN_OPTIONS": "detect_leaks=0"})
     assert lines(out) == [f"rank {rank} tells rank 0 that their node adds up to 3"
