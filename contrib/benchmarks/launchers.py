@@ -14,7 +14,8 @@ from .sandbox import host_names
 
 PRUN, ORTE, PRRTE, HYDRA4, HYDRA5, FLOOR = "prun", "orte", "prrte", "hydra4", "hydra5", "floor"
 PS = "ps"  # no launcher, but the rival of a sweep
-NAMES = (PRUN, ORTE, PRRTE, HYDRA4, HYDRA5, FLOOR, PS)
+SCP, SBCAST = "scp", "sbcast"  # and those of --share
+NAMES = (PRUN, ORTE, PRRTE, HYDRA4, HYDRA5, FLOOR, PS, SCP, SBCAST)
 
 
 class Nodes(Enum):
@@ -52,6 +53,8 @@ def all_launchers(prun: Path) -> dict[str, Launcher]:
         Launcher(HYDRA5, _installed(f"{MPICH5}/bin/mpiexec.hydra"), _hydra_options),
         Launcher(FLOOR, SPAWN.path, _floor_options, version_option=None),
         Launcher(PS, _installed("ps"), lambda job: []),
+        Launcher(SCP, _installed("scp"), lambda job: [], version_option=None),
+        Launcher(SBCAST, _installed("sbcast"), lambda job: [], version_option=None),
     )
     return {launcher.name: launcher for launcher in launchers}
 

@@ -8,6 +8,7 @@ CHECKOUT = SOURCES.parent.parent
 BUILD = CHECKOUT / "build" / "bench"
 DEFAULT_PRUN = CHECKOUT / "build" / "install" / "bin" / "prun"
 LOCAL_SSH = SOURCES / "local-ssh"
+TESTHOSTS = CHECKOUT / "contrib" / "testhosts"
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "orted"
 OPENMPI5 = CACHE / "openmpi5"

@@ -3,12 +3,13 @@
 from dataclasses import dataclass, replace
 
 from .goals import Completes, Faster, Goal, Leads, Under, Within
-from .launchers import FLOOR, HYDRA4, HYDRA5, ORTE, PRRTE, PS, Nodes
+from .launchers import FLOOR, HYDRA4, HYDRA5, ORTE, PRRTE, PS, SBCAST, SCP, Nodes
 from .library import Attach, Exchange
 from .placement import DryRun
 from .programs import (ALLREDUCE_MPICH4, ALLREDUCE_MPICH5, ALLREDUCE_OMPI4, ALLREDUCE_OMPI5,
                        FAMILY_MPICH5, FAMILY_OMPI4, FAMILY_OMPI5)
 from .sampling import CORE_SHARE, GROWTH, Sweep, Watching
+from .sharing import Share
 from .streams import JOB_TIME, RATE_CHANGE, Batch, Endurance, PmixEndurance, RoundTrip, Stream
 from .workloads import (ROOT_MEMORY, TIME, Allreduce, Fence, IdleMemory, Scale, Spawn,
                         StalledMemory, Start, Stdin, Stdout, Wireup, Workload)
@@ -155,6 +156,12 @@ SEGMENTS = tuple(
                         ("existing", "Attaching existing segments"),
                         ("lone", "Attaching one new segment, after a pause")))
 
+SHARING = (
+    Row("share-ssh", "Over ssh", Share(4, 256 * MB), (SCP,), (Faster(2, SCP),), limit=60),
+    Row("share-slurm", "Under Slurm", Share(4, 256 * MB, slurm=True), (SBCAST,),
+        (Faster(2, SBCAST),), limit=60),
+)
+
 SECTIONS = {
     "MPI: init, allreduce, finalize": MPI,
     "MPI, with the peers given the product's hints": MPI_HINTED,
@@ -168,4 +175,5 @@ SECTIONS = {
     "Sampling: CPU time of the daemon": SAMPLING,
     "A channel, one way, beside each peer's MPI (which also matches messages)": CHANNEL,
     "Segments of 4 KiB, beside shm_open, ftruncate and mmap": SEGMENTS,
+    "256 MB to 4 test hosts": SHARING,
 }
