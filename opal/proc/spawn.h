@@ -5,14 +5,29 @@
 #include <sched.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/resource.h>
 #include <sys/types.h>
-
-#include "opal/proc/traits.h"
 
 /* The number that a child knows its extra descriptor by. Shell scripts take 3 to 5, and 9. */
 #define SPAWN_EXTRA_FD 6
 #define SPAWN_FDS 4
 #define SPAWN_MAX_CPUS 8192
+
+/* None goes above the hard limit that the process inherits. */
+struct kernel_limits {
+    struct {
+        int resource;
+        struct rlimit value;
+    } each[3];
+    size_t count;
+};
+
+/* A program as in order.h. It runs from its first order until it is dismissed. */
+struct starter {
+    char *path;
+    int socket; /* 0 while it does not run */
+};
+void starter_dismiss(struct starter *starter);
 
 struct spawn {
     const char *path;
@@ -32,8 +47,8 @@ struct spawn {
     size_t cpus_size;
     const int *memory_node; /* the NUMA node to prefer, unless we have a policy; NULL: none */
     struct kernel_limits limits;
-    const char *starter; /* the path of a program as in order.h; NULL: none */
-    const char *cgroup;  /* with a starter: the folder of one to start in, if it can; NULL: ours */
+    struct starter *starter; /* or NULL; it needs all four descriptors */
+    const char *cgroup; /* with a starter: the folder of one to start in, if it can; NULL: ours */
 };
 
 enum spawn_step { SPAWN_SET_UP, SPAWN_ENTER_FOLDER, SPAWN_RUN_STARTER, SPAWN_EXECUTE };

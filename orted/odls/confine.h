@@ -2,7 +2,7 @@
 #ifndef ORTED_ODLS_CONFINE_H
 #define ORTED_ODLS_CONFINE_H
 
-#include "opal/proc/traits.h"
+#include "opal/proc/spawn.h"
 #include "orted/job/job.h"
 
 struct kernel_limits confine_limits(const struct job *job);

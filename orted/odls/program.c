@@ -71,11 +71,11 @@ int program_prepare(struct program *program, const struct job *job, uint32_t loc
     int status = 0;
     if (program->app != &spec->apps[app]) {
         program_clear(program);
-        *program = (struct program){.app = &spec->apps[app],
-                                    .spec = spec,
-                                    .limits = confine_limits(job),
-                                    .starter = spec->is_accounted ? path_beside_self("rank-starter")
-                                                                  : NULL};
+        *program = (struct program){
+            .app = &spec->apps[app],
+            .spec = spec,
+            .limits = confine_limits(job),
+            .starter.path = spec->is_accounted ? path_beside_self("rank-starter") : NULL};
         environment_for_app(&program->env, job, app, node);
         status = choose_folder(program, node, err) ? find(program, node, err) : EXIT_RUNTIME;
         if (!status && job->plan.shares_topology)
@@ -103,7 +103,7 @@ static int explain(const struct program *program, enum spawn_step step, struct e
     else if (step == SPAWN_ENTER_FOLDER)
         error_errno(err, "cannot enter the folder %s", program->folder);
     else if (step == SPAWN_RUN_STARTER)
-        error_errno(err, "cannot run %s", program->starter);
+        error_errno(err, "cannot run %s", program->starter.path);
     else if (errno == ENOENT)
         error_set(err,
                   "cannot run %s: its interpreter was not found; check its #! line, which "
@@ -119,7 +119,7 @@ static int explain(const struct program *program, enum spawn_step step, struct e
     return step == SPAWN_EXECUTE ? EXIT_CANNOT_RUN : EXIT_RUNTIME;
 }
 
-int program_start(const struct program *program, const int fds[SPAWN_FDS], pid_t group, pid_t *pid,
+int program_start(struct program *program, const int fds[SPAWN_FDS], pid_t group, pid_t *pid,
                   struct error *err)
 {
     const struct job_spec *spec = program->spec;
@@ -143,7 +143,7 @@ int program_start(const struct program *program, const int fds[SPAWN_FDS], pid_t
                           .cpus_size = sizeof cpus,
                           .memory_node = program->memory_node,
                           .limits = program->limits,
-                          .starter = program->starter,
+                          .starter = program->starter.path ? &program->starter : NULL,
                           .cgroup = program->cgroup};
     memcpy(spawn.fds, fds, sizeof spawn.fds);
     enum spawn_step step;
@@ -154,7 +154,8 @@ int program_start(const struct program *program, const int fds[SPAWN_FDS], pid_t
 void program_clear(struct program *program)
 {
     free(program->path);
-    free(program->starter);
+    starter_dismiss(&program->starter);
+    free(program->starter.path);
     free(program->cgroup);
     strv_clear(&program->env);
     *program = (struct program){0};

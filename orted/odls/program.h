@@ -18,7 +18,9 @@ struct program {
     uint64_t mark;
     bool stops;
     struct kernel_limits limits;
-    char *starter, *cgroup; /* NULL unless the job is accounted */
+    struct starter
+        starter; /* it has a path, and the next rank a cgroup, only in an accounted job */
+    char *cgroup;
 };
 
 /* Readies it for one rank. What the ranks of a program share is worked out once. */
@@ -26,7 +28,7 @@ int program_prepare(struct program *program, const struct job *job, uint32_t loc
                     struct node_facts *node, struct error *err);
 
 /* `group` is the process group to join, or 0 for one of its own. */
-int program_start(const struct program *program, const int fds[SPAWN_FDS], pid_t group, pid_t *pid,
+int program_start(struct program *program, const int fds[SPAWN_FDS], pid_t group, pid_t *pid,
                   struct error *err);
 void program_clear(struct program *program);
 

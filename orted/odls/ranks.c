@@ -181,6 +181,8 @@ static void on_step(void *arg)
     uint32_t count = all->job->local_count;
     for (int i = 0; i < STARTS_PER_TURN && all->may_start && all->next_to_start < count; i++)
         start_next(all);
+    if (all->next_to_start == count)
+        program_clear(&all->program);
     if (all->next_to_start < count && all->may_start) {
         watch_after(all->step, 0);
     } else if (all->ended == count && any_group_lingers(all)) {

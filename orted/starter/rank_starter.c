@@ -1,4 +1,4 @@
-/* Starts one rank as a child of the daemon, with a peak of memory that is its own.
+/* Starts ranks as children of the daemon, each with a peak of memory that is its own.
  * opal/proc/order.h says why. */
 #include <errno.h>
 #include <fcntl.h>
@@ -11,6 +11,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "opal/net/fdpass.h"
 #include "opal/proc/order.h"
 #include "opal/util/alloc.h"
 
@@ -18,20 +19,8 @@
 
 struct rank {
     struct order *order;
-    const char *cgroup, *path;
-    char **argv, **env;
+    struct destiny destiny;
 };
-
-static struct order *map_order(void)
-{
-    struct stat status;
-    if (fstat(ORDER_FD, &status) < 0 || (size_t)status.st_size < sizeof(struct order))
-        return NULL;
-    void *order =
-        mmap(NULL, (size_t)status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, ORDER_FD, 0);
-    close(ORDER_FD);
-    return order == MAP_FAILED ? NULL : order;
-}
 
 static char *take_string(char **at)
 {
@@ -48,29 +37,24 @@ static char **take_strings(char **at, size_t count)
     return list;
 }
 
-static int become(void *arg)
+static int run_rank(void *arg)
 {
     const struct rank *rank = arg;
-    struct order *order = rank->order;
-    order->pid = getpid();
-    if (traits_adopt(&order->traits)) {
-        order->step = SPAWN_EXECUTE;
-        execve(rank->path, rank->argv, rank->env);
-    }
-    order->error = errno;
-    _exit(EXIT_FAILURE);
+    rank->order->pid = getpid();
+    become(&rank->destiny);
 }
 
 /* To move a process there later would wait for a grace period of the kernel's RCU. */
-static bool fork_into_cgroup(struct rank *rank)
+static bool fork_into_cgroup(struct rank *rank, const char *folder)
 {
-    int cgroup = open(rank->cgroup, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    int cgroup = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (cgroup < 0)
         return false;
     struct clone_args args = {.flags = FORK_FLAGS | CLONE_INTO_CGROUP, .cgroup = (unsigned)cgroup};
     long pid = syscall(SYS_clone3, &args, sizeof args);
     if (pid == 0)
-        become(rank);
+        run_rank(rank);
+    close(cgroup);
     return pid > 0;
 }
 
@@ -78,25 +62,47 @@ static bool fork_into_cgroup(struct rank *rank)
 static bool fork_here(struct rank *rank)
 {
     static _Alignas(16) char stack[64 << 10];
-    return clone(become, stack + sizeof stack, FORK_FLAGS, rank) > 0;
+    return clone(run_rank, stack + sizeof stack, FORK_FLAGS, rank) > 0;
+}
+
+static void carry_out(struct order *order, const int *fds)
+{
+    char *at = order->strings;
+    const char *cgroup = take_string(&at), *folder = take_string(&at), *path = take_string(&at);
+    char **argv = take_strings(&at, order->argument_count);
+    char **env = take_strings(&at, order->variable_count);
+    struct rank rank = {order,
+                        {&order->traits, fds, become_find_terminal(&order->traits),
+                         *folder ? folder : NULL, path, argv, env, &order->outcome}};
+    order->outcome = (struct outcome){0};
+    if (!fork_into_cgroup(&rank, cgroup) && !fork_here(&rank))
+        order->outcome.error = errno;
+    free(argv);
+    free(env);
+}
+
+static void serve(const int fds[1 + SPAWN_FDS])
+{
+    struct stat status = {0};
+    fstat(fds[0], &status);
+    void *order = mmap(NULL, (size_t)status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, fds[0], 0);
+    if (order != MAP_FAILED) {
+        carry_out(order, fds + 1);
+        munmap(order, (size_t)status.st_size);
+    }
+    for (size_t i = 0; i <= SPAWN_FDS; i++)
+        close(fds[i]);
 }
 
 int main(void)
 {
-    struct order *order = map_order();
-    if (!order) {
-        fputs("rank-starter: only orted runs this program\n", stderr);
-        return EXIT_FAILURE;
+    int fds[1 + SPAWN_FDS];
+    while (fdpass_receive(STDIN_FILENO, fds, ARRAY_LEN(fds))) {
+        serve(fds);
+        if (write(STDIN_FILENO, "", 1) != 1)
+            break;
     }
-    char *at = order->strings;
-    struct rank rank = {.order = order};
-    rank.cgroup = take_string(&at);
-    rank.path = take_string(&at);
-    rank.argv = take_strings(&at, order->argument_count);
-    rank.env = take_strings(&at, order->variable_count);
-    order->step = SPAWN_SET_UP;
-    order->error = 0;
-    if (!fork_into_cgroup(&rank) && !fork_here(&rank))
-        order->error = errno;
-    _exit(EXIT_SUCCESS);
+    if (errno == ENOTSOCK)
+        fputs("rank-starter: only orted runs this program\n", stderr);
+    return errno == ENOTSOCK;
 }
