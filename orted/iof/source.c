@@ -18,6 +18,9 @@
 #define PROMPT_AFTER_BLOCK_SECONDS 10
 #define MAX_WHOLE_LINE ((size_t)256 << 20)
 #define MAX_BYTES_AFTER_CUT ((size_t)2 << 20) /* more than any pipe holds */
+#define DRIP_SIZE 128
+#define DRIPS_BEFORE_REST 16
+#define REST_SECONDS 0.001
 
 struct source {
     struct flow *flow;
@@ -33,6 +36,11 @@ struct source {
     size_t line_bytes;   /* of the open line, that have been passed on */
     bool is_due, is_wide, is_cut;
     size_t bytes_after_cut;
+
+    unsigned drips; /* tiny reads in a row */
+    double first_drip;
+    struct watch *rest;
+    bool has_rested; /* so the next read is many writes */
 };
 
 static unsigned wide_pipes;
@@ -61,7 +69,8 @@ static void release_descriptor(struct source *source)
 {
     watch_destroy(source->readable);
     watch_destroy(source->idle);
-    source->readable = source->idle = NULL;
+    watch_destroy(source->rest);
+    source->readable = source->idle = source->rest = NULL;
     fd_close(&source->fd);
     bytebuf_clear(&source->held);
     wide_pipes -= source->is_wide;
@@ -90,7 +99,8 @@ static bool was_cut_by_buffer(const struct source *source, size_t last_read)
 {
     bool is_near_block =
         last_read > BLOCK_SLACK && (last_read + BLOCK_SLACK) % STDIO_BLOCK < 2 * BLOCK_SLACK;
-    return source->burst > source->held.size && (source->burst % STDIO_BLOCK == 0 || is_near_block);
+    return !source->has_rested && source->burst > source->held.size &&
+           (source->burst % STDIO_BLOCK == 0 || is_near_block);
 }
 
 /* `data` has room before it for what is held, so that whole lines leave in one piece. */
@@ -118,13 +128,37 @@ static void take(struct source *source, uint8_t *data, size_t size)
 }
 
 /* A wider pipe means fewer switches between a busy rank and the daemon. */
-static void widen_if_busy(struct source *source, size_t got)
+static void widen(struct source *source)
 {
-    if (got == DEFAULT_PIPE_SIZE && !source->is_wide && wide_pipes < MAX_WIDE_PIPES) {
+    if (!source->is_wide && wide_pipes < MAX_WIDE_PIPES) {
         fcntl(source->fd, F_SETPIPE_SZ, READ_SIZE);
         source->is_wide = true;
         wide_pipes++;
     }
+}
+
+static watch_fn pump;
+
+/* A rank that writes byte by byte would pay for waking the daemon each time. */
+static void rest_if_dripping(struct source *source, size_t got)
+{
+    source->has_rested = false;
+    source->drips = got <= DRIP_SIZE ? source->drips + 1 : 0;
+    if (source->drips == 1)
+        source->first_drip = loop_now();
+    if (source->drips < DRIPS_BEFORE_REST)
+        return;
+    source->drips = 0;
+    if (loop_now() > source->first_drip + REST_SECONDS || source->is_cut)
+        return;
+    if (!source->rest)
+        source->rest = watch_timer(pump, source);
+    widen(source);
+    source->has_rested = source->is_wide; /* a narrow pipe would fill up meanwhile */
+    if (!source->has_rested)
+        return;
+    watch_enable(source->readable, false);
+    watch_after(source->rest, REST_SECONDS);
 }
 
 static void pump(void *arg)
@@ -139,8 +173,10 @@ static void pump(void *arg)
     ssize_t got = read(source->fd, scratch + MAX_HELD_BYTES, READ_SIZE);
     bool is_empty = got < 0 && errno == EAGAIN;
     if (got > 0) {
-        widen_if_busy(source, (size_t)got);
+        if (got == DEFAULT_PIPE_SIZE)
+            widen(source);
         take(source, scratch + MAX_HELD_BYTES, (size_t)got);
+        rest_if_dripping(source, (size_t)got);
         source->bytes_after_cut += source->is_cut ? (size_t)got : 0;
     }
     if (got <= 0 ? source->is_cut || !is_empty : source->bytes_after_cut > MAX_BYTES_AFTER_CUT) {
