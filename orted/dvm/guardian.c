@@ -2,7 +2,10 @@
 
 #include <poll.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -13,11 +16,16 @@
 
 /* Longer than a daemon waits for its children to stop. */
 #define PATIENCE_AFTER_HANG_UP_MS 8000
+#define FIRST_ROOT_PATIENCE_MS 20000
+#define BEAT_MS 100
+
+static atomic_int *root_patience_ms; /* shared with the daemon; NULL unless that is a root */
 
 struct ward {
     pid_t pid;
     int status;
     bool has_ended, is_stopped;
+    int stopped_ms; /* in beats, since we may have been stopped with it */
 };
 
 static void collect(struct ward *daemon)
@@ -28,6 +36,7 @@ static void collect(struct ward *daemon)
             continue;
         daemon->status = status;
         daemon->is_stopped = WIFSTOPPED(status);
+        daemon->stopped_ms = 0;
         daemon->has_ended = WIFEXITED(status) || WIFSIGNALED(status);
     }
 }
@@ -39,16 +48,33 @@ static void wait_for(struct ward *daemon, const sigset_t *signals, int tether)
     struct pollfd fds[] = {{signalfd(-1, signals, 0), POLLIN, 0}, {tether, POLLRDHUP, 0}};
     bool hung_up = false;
     while (!daemon->has_ended) {
-        int ready = poll(fds, hung_up ? 1 : 2, hung_up ? PATIENCE_AFTER_HANG_UP_MS : -1);
+        int beat = daemon->is_stopped && root_patience_ms ? BEAT_MS : -1;
+        int ready = poll(fds, hung_up ? 1 : 2, hung_up ? PATIENCE_AFTER_HANG_UP_MS : beat);
+        daemon->stopped_ms += ready == 0 ? BEAT_MS : 0;
         hung_up = hung_up || fds[1].revents;
         struct signalfd_siginfo info;
         if (ready > 0 && fds[0].revents && read(fds[0].fd, &info, sizeof info) == sizeof info &&
             info.ssi_signo != SIGCHLD)
             kill(daemon->pid, (int)info.ssi_signo);
         collect(daemon);
-        if (!daemon->has_ended && hung_up && (ready == 0 || daemon->is_stopped))
+        bool is_given_up = hung_up ? ready == 0 || daemon->is_stopped
+                                   : root_patience_ms && daemon->stopped_ms > *root_patience_ms;
+        if (!daemon->has_ended && is_given_up)
             kill(daemon->pid, SIGKILL);
     }
+}
+
+static void share_root_patience(void)
+{
+    void *page = mmap(NULL, sizeof *root_patience_ms, PROT_READ | PROT_WRITE,
+                      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    root_patience_ms = must_have(page == MAP_FAILED ? NULL : page);
+    *root_patience_ms = FIRST_ROOT_PATIENCE_MS;
+}
+
+void guardian_set_link_timeout(double seconds)
+{
+    *root_patience_ms = (int)MIN(seconds * 1500, 1e9);
 }
 
 void guardian_clean_up(struct session *session)
@@ -67,6 +93,8 @@ pid_t guardian_start(struct session *session, enum daemon_role role)
     for (size_t i = 0; i < ARRAY_LEN(watched); i++)
         sigaddset(&signals, watched[i]);
 
+    if (role == ROLE_ROOT || role == ROLE_DETACHED)
+        share_root_patience();
     pid_t guardian = getpid();
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     struct ward daemon = {.pid = fork()};

@@ -15,6 +15,7 @@
 #include "opal/util/log.h"
 #include "opal/util/textfile.h"
 #include "orted/dvm/family.h"
+#include "orted/dvm/guardian.h"
 #include "orted/dvm/inspector.h"
 #include "orted/dvm/progress.h"
 #include "orted/dvm/watchers.h"
@@ -90,6 +91,7 @@ static bool start_tree(struct root *root, struct msg_welcome *roster, struct err
     /* A channel leads only to the daemon that started it. */
     roster->fanout = wiring->root_starts_all && !wiring->oob->listen ? (uint32_t)roster->host_count
                                                                      : setting_number("fanout");
+    guardian_set_link_timeout(setting_seconds("link_timeout"));
     getentropy(daemon->key, sizeof daemon->key);
     root->progress = progress_create(daemon, root->starter->link);
     daemon_start(daemon, roster, NULL);
@@ -131,7 +133,7 @@ static void on_dvm_job(struct root *root, struct client *client, struct msg_subm
     struct error err;
     if (root->winds_down) {
         intake_answer(client->link, EXIT_RUNTIME, "the DVM is stopping");
-    } else if (chdir(submit->spec.folder) < 0) {
+    } else if (submit->spec.folder && chdir(submit->spec.folder) < 0) {
         error_errno(&err, "the DVM cannot enter %s", submit->spec.folder);
         intake_answer(client->link, EXIT_RUNTIME, err.text);
     } else {
