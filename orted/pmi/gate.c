@@ -21,9 +21,10 @@ static struct {
     const struct gate_handlers *handlers;
     int listener;
     struct watch *watch;
+    int stranded; /* the client that was accepted as the gate gave up, or -1 */
     int reserved[RESERVED_FDS];
     int queue[2]; /* admitted descriptors, on their way to the library */
-} gate;
+} gate = {.stranded = -1};
 
 static atomic_bool expects_listen;
 static atomic_int library_listener = -1;
@@ -115,6 +116,12 @@ static void give_up(const char *what)
     gate.handlers->on_failure(err.text);
 }
 
+void gate_resume(void)
+{
+    fd_close(&gate.stranded);
+    watch_enable(gate.watch, true);
+}
+
 static bool is_established(int fd)
 {
     struct tcp_info info;
@@ -133,6 +140,7 @@ static void on_connection(void *arg)
     uid_t owner;
     bool is_known = tcp_peer_owner(fd, &owner);
     if (!is_known && errno != ENOTCONN && is_established(fd)) {
+        gate.stranded = fd;
         give_up("ask the kernel (module tcp_diag) who owns");
     } else if (!is_known || owner != geteuid()) {
         close(fd);

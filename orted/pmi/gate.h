@@ -16,14 +16,17 @@
 struct gate_handlers {
     /* A client is about to be passed on. Returns whether the library is ready for it. */
     bool (*on_client)(void);
-    /* No client can be let in. */
+    /* No client can be let in, until gate_resume. */
     void (*on_failure)(const char *text);
 };
 
 /* Listens on loopback. There is one gate, and it lasts as long as the process. */
 bool gate_open(const struct gate_handlers *handlers, uint16_t *port, struct error *err);
 
-/* Put these around PMIx_server_init. The second says whether the library listens through us. */
+void gate_resume(void);
+
+/* Put these around the start of the library. The second says whether the library listens through
+ * us. */
 void gate_expect_library(void);
 bool gate_has_library(void);
 

@@ -39,7 +39,7 @@ static struct {
     char uri[64], version[32];
     const struct pmi_component *server;
     struct mailbox *mailbox;
-    bool has_failed;
+    char *trouble; /* why the library did not start; it cannot be tried twice */
     struct hosted_job *jobs;
     struct hosted_job *passing; /* without ranks here, but within a tool's reach */
 } host;
@@ -85,34 +85,43 @@ static bool start_library(struct error *err)
 {
     static const struct component *const none[] = {NULL};
     static const struct framework framework = {"pmi", PMI_INTERFACE_VERSION, none};
+    gate_expect_library();
     host.server = (const struct pmi_component *)component_find(&framework, "pmix", err);
     if (!host.server)
         return false;
     host.mailbox = mailbox_create(err);
-    return host.mailbox && host.server->start(host.node_name, host.folder, err);
+    if (host.mailbox && !host.server->start(host.node_name, host.folder, err))
+        host.trouble = xstrdup(err->text);
+    return host.mailbox != NULL;
 }
 
-static void fail_all_jobs(const char *text)
+static void fail_job(const struct hosted_job *job, const char *text)
 {
     struct error err;
     error_set(&err, "on %s, %s", host.node_name, text);
-    host.has_failed = true;
+    team_fail(&job->services->team, err.text);
+}
+
+/* For when it cannot be known whose client has come. */
+static void fail_all_jobs(const char *text)
+{
     for (const struct hosted_job *job = host.jobs; job; job = job->next)
-        team_fail(&job->services->team, err.text);
+        fail_job(job, text);
 }
 
 static bool make_ready(void)
 {
-    if (host.has_failed)
-        return false;
     struct error err;
-    bool ok = host.mailbox || start_library(&err);
-    for (struct hosted_job *job = host.jobs; job && ok; job = job->next)
-        if (!job->is_registered)
-            ok = job->is_registered = host.server->add_job(job->services, &err);
-    if (!ok)
-        fail_all_jobs(err.text);
-    return ok;
+    if ((!host.mailbox && !start_library(&err)) || host.trouble) {
+        fail_all_jobs(host.trouble ? host.trouble : err.text);
+        return false;
+    }
+    for (struct hosted_job *job = host.jobs; job; job = job->next) {
+        if (!job->is_registered && !host.server->add_job(job->services, &err))
+            fail_job(job, err.text);
+        job->is_registered = true; /* in part, at least */
+    }
+    return true;
 }
 
 /* What PMIx_server_setup_fork would give, which cannot be called before the library starts. */
@@ -161,6 +170,7 @@ bool host_add_job(struct services *services, struct error *err)
     }
     if (!open_gate(err))
         return false;
+    gate_resume();
     describe_server(&services->node.server_env, services->job);
     struct hosted_job *job = xcalloc(1, sizeof *job);
     job->services = services;

@@ -26,7 +26,6 @@ static bool start(const char *node_name, const char *folder, struct error *err)
     if (strchr(folder, ','))
         upcalls.job_control = NULL;
 
-    gate_expect_library();
     pmix_status_t status = PMIx_server_init(&upcalls, info, ARRAY_LEN(info));
     bool is_gated = gate_has_library();
     for (size_t i = 0; i + 1 < ARRAY_LEN(info); i++)
