@@ -1,5 +1,6 @@
 #include "orted/dvm/clients.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -44,10 +45,26 @@ static void on_frame(void *arg, const uint8_t *data, size_t size)
     message_receive(client->link, data, size, on_message, client);
 }
 
+static bool can_open(int count)
+{
+    int fds[CLIENT_FDS + 1], opened = 0;
+    while (opened < count && (fds[opened] = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)) >= 0)
+        opened++;
+    for (int i = 0; i < opened; i++)
+        close(fds[i]);
+    return opened == count;
+}
+
+/* The kernel drops the descriptors for which there is no room, so the client waits for that. */
 static void on_descriptors(void *arg)
 {
     static const struct link_handlers handlers = {on_frame, on_closed};
     struct client *client = arg;
+    if (client->all->rest && !can_open(CLIENT_FDS)) {
+        watch_enable(client->readable, false);
+        watch_after(client->all->rest, REST_SECONDS);
+        return;
+    }
     if (!fdpass_receive(client->socket, client->fds, CLIENT_FDS)) {
         on_closed(client, "it passed no descriptors");
         return;
@@ -76,7 +93,8 @@ struct client *clients_add(struct clients *all, int socket)
 static void on_knock(void *arg)
 {
     struct clients *all = arg;
-    bool has_room = all->count < (size_t)getdtablesize() / FDS_PER_CLIENT;
+    bool has_room =
+        all->count < (size_t)getdtablesize() / FDS_PER_CLIENT && can_open(CLIENT_FDS + 1);
     int socket = has_room ? accept4(all->door, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK) : -1;
     if (socket < 0) {
         watch_enable(all->knock, false);
@@ -92,6 +110,8 @@ static void on_rested(void *arg)
 {
     const struct clients *all = arg;
     watch_enable(all->knock, true);
+    for (const struct client *each = all->each; each; each = each->next)
+        watch_enable(each->readable, !each->link);
 }
 
 void clients_accept_from(struct clients *all, int door)
