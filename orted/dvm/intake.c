@@ -109,6 +109,7 @@ void intake_dismiss(struct root *root, struct submission *leader)
 static void finish_family(struct root *root, struct submission *leader)
 {
     leader->is_over = true;
+    root_job_settle(leader->job);
     annals_note_end(leader, leader->status, leader->cause);
     watchers_close(root, leader->id);
     if (!hub_close(&leader->audience))

@@ -35,7 +35,7 @@ struct root_job {
     int status;
     unsigned failures;
     char *cause, *unsaid;
-    bool is_interrupted, has_said_abandon;
+    bool is_interrupted, has_said_abandon, is_settled;
     struct watch *time_limit, *suspicion, *abandon, *step_signal_due, *check;
 };
 
@@ -113,7 +113,12 @@ void root_job_give_cause(struct root_job *job, const char *text)
 
 bool root_job_is_failure_news(const struct root_job *job)
 {
-    return !job->status || job->state == JOB_RUNNING;
+    return !job->is_settled && (!job->status || job->state == JOB_RUNNING);
+}
+
+void root_job_settle(struct root_job *job)
+{
+    job->is_settled = true;
 }
 
 static void note_failure(struct root_job *job, int status, const char *text)

@@ -54,6 +54,8 @@ void root_job_end_late(struct root_job *job, const char *text);
 void root_job_doom(struct root_job *job, int status);
 /* Once the job is ending, a rank's death may be our own doing, and is no news. */
 bool root_job_is_failure_news(const struct root_job *job);
+/* Its status is final, so no later failure may be told as its cause. */
+void root_job_settle(struct root_job *job);
 void root_job_give_cause(struct root_job *job, const char *text);
 /* From now on, a stalled reader gets only the grace time. */
 void root_job_hurry(struct root_job *job);
