@@ -77,6 +77,7 @@ struct dss_field {
     size_t offset;
     bool is_array; /* then the member is a pointer, with a size_t count at `count_offset` */
     size_t count_offset;
+    bool refuses_null; /* of strings */
 };
 
 struct dss_record {
@@ -87,14 +88,20 @@ struct dss_record {
 };
 
 /* Rows of a field table. An unpacked or copied array has one more, zeroed, element after its
- * end, so an array of strings can serve as an argv, once checked for NULL elements. */
+ * end, so an array of texts can serve as an argv. */
 // clang-format off
-#define DSS_FIELD(owner, member, type) {#member, type, NULL, offsetof(owner, member), false, 0}
+#define DSS_FIELD(owner, member, type) {#member, type, NULL, offsetof(owner, member), false, 0, false}
 #define DSS_ARRAY(owner, member, count, type) \
-    {#member, type, NULL, offsetof(owner, member), true, offsetof(owner, count)}
-#define DSS_NESTED(owner, member, record) {#member, 0, &(record), offsetof(owner, member), false, 0}
+    {#member, type, NULL, offsetof(owner, member), true, offsetof(owner, count), false}
+#define DSS_NESTED(owner, member, record) \
+    {#member, 0, &(record), offsetof(owner, member), false, 0, false}
 #define DSS_NESTED_ARRAY(owner, member, count, record) \
-    {#member, 0, &(record), offsetof(owner, member), true, offsetof(owner, count)}
+    {#member, 0, &(record), offsetof(owner, member), true, offsetof(owner, count), false}
+
+/* Strings among which a NULL is refused at unpacking. */
+#define DSS_TEXT(owner, member) {#member, DSS_STRING, NULL, offsetof(owner, member), false, 0, true}
+#define DSS_TEXTS(owner, member, count) \
+    {#member, DSS_STRING, NULL, offsetof(owner, member), true, offsetof(owner, count), true}
 
 /* An initializer: `const struct dss_record r = DSS_RECORD(struct point, DSS_FIELD(...), ...);` */
 #define DSS_RECORD(owner, ...)                                     \

@@ -101,6 +101,17 @@ static bool unpack_field(struct dss_buffer *buffer, const struct dss_field *fiel
     return ok;
 }
 
+static bool check_texts(const struct dss_field *field, const void *owner, struct error *err)
+{
+    struct dss_array texts = field->is_array
+                                 ? get_array(field, owner)
+                                 : (struct dss_array){.items = member(field, owner), .count = 1};
+    for (size_t i = 0; i < texts.count; i++)
+        if (!((char **)texts.items)[i])
+            return error_set(err, "a text is missing");
+    return true;
+}
+
 static bool unpack_record(struct dss_buffer *buffer, const struct dss_type_info *type, void *value,
                           struct error *err)
 {
@@ -109,7 +120,8 @@ static bool unpack_record(struct dss_buffer *buffer, const struct dss_type_info 
         return false;
     for (size_t i = 0; i < record->field_count; i++) {
         const struct dss_field *field = &record->fields[i];
-        if (!unpack_field(buffer, field, value, err))
+        if (!unpack_field(buffer, field, value, err) ||
+            (field->refuses_null && !check_texts(field, value, err)))
             return err && error_set(err, "%s, in %s of %s", err->text, field->name, record->name);
     }
     return true;

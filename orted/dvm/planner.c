@@ -21,6 +21,8 @@ bool planner_init(struct planner *planner, struct cluster *cluster, struct job_s
                          .spec = *spec,
                          .is_shown = setting_flag("dry_run") || setting_flag("report_bindings")};
     *spec = (struct job_spec){0};
+    if (!job_spec_is_whole(&planner->spec))
+        return error_set(err, "the description of the job is not whole");
     if (setting_flag("json") && !planner->is_shown)
         return error_set(err, "--json needs --dry-run or --report-bindings");
     return mapping_init(&planner->mapping, &planner->spec, frameworks_rmaps, err);

@@ -5,7 +5,7 @@
 /* clang-format off */
 const struct dss_record job_plan_record = DSS_RECORD(struct job_plan,
     DSS_FIELD(struct job_plan, id, DSS_JOB_ID),
-    DSS_FIELD(struct job_plan, name, DSS_STRING),
+    DSS_TEXT(struct job_plan, name),
     DSS_NESTED(struct job_plan, spec, job_spec_record),
     DSS_NESTED(struct job_plan, map, map_record),
     DSS_STRV(struct job_plan, cpu_lists),
@@ -29,7 +29,8 @@ static bool expand(struct job *job, size_t host_count, uint32_t self)
 {
     const struct job_plan *plan = &job->plan;
     uint64_t size = job_spec_size(&plan->spec);
-    if (size > JOB_MAX_RANKS || plan->busy_cpus.count != plan->busy_gpus.count ||
+    if (!job_spec_is_whole(&plan->spec) || size > JOB_MAX_RANKS ||
+        plan->busy_cpus.count != plan->busy_gpus.count ||
         (plan->busy_cpus.count && plan->busy_cpus.count != plan->map.node_count))
         return false;
     for (uint32_t node = 0; node < plan->map.node_count; node++) {

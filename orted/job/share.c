@@ -7,7 +7,7 @@
 /* clang-format off */
 const struct dss_record share_record = DSS_RECORD(struct share,
     DSS_FIELD(struct share, name, DSS_STRING),
-    DSS_FIELD(struct share, path, DSS_STRING),
+    DSS_TEXT(struct share, path),
     DSS_FIELD(struct share, size, DSS_UINT64),
     DSS_FIELD(struct share, version, DSS_UINT64),
     DSS_FIELD(struct share, is_executable, DSS_BOOL));

@@ -103,6 +103,16 @@ const struct dss_record job_spec_record = DSS_RECORD(struct job_spec,
     DSS_FIELD(struct job_spec, shm_quota, DSS_UINT64));
 /* clang-format on */
 
+bool job_spec_is_whole(const struct job_spec *spec)
+{
+    for (size_t i = 0; i < spec->app_count; i++) {
+        const struct app *app = &spec->apps[i];
+        if (app->argv.count == 0 || !app->folder || app->preloaded > spec->share_count)
+            return false;
+    }
+    return spec->app_count > 0 && spec->folder && spec->dialect <= DIALECT_HYDRA;
+}
+
 uint64_t job_spec_size(const struct job_spec *spec)
 {
     uint64_t size = 0;

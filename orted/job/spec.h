@@ -99,6 +99,9 @@ struct job_spec {
     uint64_t shm_quota; /* on each node; 0: half of its memory */
 };
 
+/* Whether it has what the daemons take for granted, as any from `prun` does. */
+bool job_spec_is_whole(const struct job_spec *spec);
+
 uint64_t job_spec_size(const struct job_spec *spec);
 
 /* The path of a program on this host, which the caller frees; or NULL, with errno. `env` has PATH.
@@ -112,6 +115,6 @@ extern const struct dss_record wishes_record, job_spec_record;
 
 /* A field of type `struct strv`. */
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it names a member
-#define DSS_STRV(owner, member) DSS_ARRAY(owner, member.items, member.count, DSS_STRING)
+#define DSS_STRV(owner, member) DSS_TEXTS(owner, member.items, member.count)
 
 #endif

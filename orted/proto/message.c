@@ -42,7 +42,7 @@ static const struct dss_record hello = DSS_RECORD(struct msg_hello,
     DSS_FIELD(struct msg_hello, name, DSS_STRING));
 
 static const struct dss_record host = DSS_RECORD(struct host,
-    DSS_FIELD(struct host, name, DSS_STRING),
+    DSS_TEXT(struct host, name),
     DSS_FIELD(struct host, user, DSS_STRING),
     DSS_FIELD(struct host, port, DSS_UINT16));
 

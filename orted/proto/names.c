@@ -2,7 +2,7 @@
 
 /* clang-format off */
 const struct dss_record name_record = DSS_RECORD(struct name,
-    DSS_FIELD(struct name, key, DSS_STRING),
+    DSS_TEXT(struct name, key),
     DSS_FIELD(struct name, text, DSS_STRING),
     DSS_FIELD(struct name, packed, DSS_BYTES),
     DSS_FIELD(struct name, job_name, DSS_STRING),
