@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 from harness import LAYOUTS, PREFIX, REMOTE_LAYOUTS, SANITIZED, SOURCE, Launcher, read_proc
 
+pytest.register_assert_rewrite("fault_jobs", "fault_round")
+
 CONDA = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "orted"
 COMPILERS = {
     "openmpi4": ("mpicc.openmpi", "the package libopenmpi-dev"),

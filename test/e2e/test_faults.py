@@ -1,0 +1,103 @@
+"""Whatever breaks, and whenever, each prun returns with the cause, and nothing is left.
+
+A round's seed is in its name. It fixes the jobs, the faults and the delays, but not the races.
+"""
+import json
+import os
+import signal
+import subprocess
+import time
+
+import pytest
+from fault_kinds import fill, limit_descriptors
+from fault_round import Round
+from harness import PATIENCE, PIPE, lines, read_lines, sh, wait_until
+
+FIRST_SEED = int(os.environ.get("TEST_SEED", 0))
+ROUNDS = int(os.environ.get("TEST_ROUNDS", 16))
+
+
+@pytest.fixture
+def small_folders(as_root, prun):
+    folders = ["/dev/shm", prun.env["TMPDIR"]]
+    for folder in folders:
+        subprocess.run(["mount", "-t", "tmpfs", "-o", "size=4m,nr_inodes=300", "small", folder],
+                       check=True)
+    yield folders
+    left = [name for folder in folders for name in os.listdir(folder)]
+    subprocess.run(["umount", "--lazy", *folders], check=True)
+    assert left == []
+
+
+@pytest.mark.parametrize("seed", range(FIRST_SEED, FIRST_SEED + ROUNDS))
+def test_round(prun, pmix, small_folders, seed):
+    round = Round(seed, prun, pmix, small_folders)
+    print(round)
+    round.play()
+
+
+@pytest.fixture
+def root(prun):
+    """Starts a DVM on this host, and gives its daemon."""
+    def start(*options):
+        result = prun.run(["ortectl", "start", "--json", "-H", "localhost:4", *options])
+        prun.env["ORTED_DVM"] = "default"
+        return json.loads(result.stdout)["pid"]
+
+    yield start
+    prun.run(["ortectl", "stop"])
+    wait_until(lambda: not prun.processes())
+
+
+def test_a_frozen_root_keeps_no_submitter_and_no_reader_waiting(prun, root):
+    daemon = root("--link-timeout", 1)
+    running = prun.start("-n", 1, *sh("echo; exec sleep 100"))
+    read_lines(running, 1)
+    os.kill(daemon, signal.SIGSTOP)
+    assert "DVM" in prun.refuses("true")
+    assert b"lost the DVM" in running.communicate(timeout=PATIENCE)[1]
+
+
+def test_pmix_works_again_once_there_is_space(prun, pmix, small_folders, root):
+    root()
+    empty = fill("/dev/shm", with_files=True)
+    result = prun("-n", 2, pmix)
+    assert result.returncode == 125 and b"No space left on device" in result.stderr
+    empty()
+    assert lines(prun.ok("-n", 2, pmix)) == ["0 of 2", "1 of 2"]
+    prun.run(["ortectl", "stop"])
+
+
+def test_pmix_works_again_once_there_are_descriptors(prun, pmix, root):
+    daemon = root()
+    job = prun.start("-n", 1, *sh(f"echo; read line; exec {pmix}"), stdin=PIPE)
+    read_lines(job, 1)
+    lift = limit_descriptors(daemon, -10)
+    assert b"Too many open files" in job.communicate(b"\n", timeout=PATIENCE)[1]
+    lift()
+    assert lines(prun.ok("-n", 2, pmix)) == ["0 of 2", "1 of 2"]
+
+
+def test_a_submitter_waits_for_room_for_its_descriptors(prun, root):
+    daemon = root()
+    time.sleep(0.2)  # for the daemon to close those of ortectl
+    lift = limit_descriptors(daemon, 2)
+    job = prun.start("true")
+    time.sleep(0.3)
+    lift()
+    errors = job.communicate(timeout=PATIENCE)[1]
+    assert job.returncode == 0 or b"Too many open files" in errors
+
+
+def test_a_job_that_only_waits_for_its_sink_is_not_told_of_the_stop(prun, root, tmp_path):
+    root()
+    os.mkfifo(tmp_path / "report")
+    with open(os.open(tmp_path / "report", os.O_RDWR), "r+b", buffering=0) as pipe:
+        pipe.write(bytes(65536))
+        job = prun.start("--events", "events", "--report-json", "report", "true")
+        events = tmp_path / "events"
+        wait_until(lambda: events.exists() and "job_end" in events.read_text())
+        stopper = prun.spawn(["ortectl", "stop"])
+        wait_until(lambda: b"is stopping" in prun("true").stderr)
+        pipe.read(65536)
+        assert (job.wait(PATIENCE), job.stderr.read(), stopper.wait(PATIENCE)) == (0, b"", 0)
