@@ -150,6 +150,6 @@ uninstall-hook:
 	for name in $(prun_names) $(ortectl_names); do rm -f '$(DESTDIR)$(compatdir)'/$$name; done
 
 EXTRA_DIST = orted/client/exports.map \
-	CHANGELOG.md README.md autogen.pl contrib docs test/clients test/data test/e2e
+	CHANGELOG.md README.md autogen.pl contrib docs test/clients test/data test/e2e test/fuzz
 
 include test/unit/tests.am

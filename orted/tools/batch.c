@@ -244,6 +244,7 @@ int batch_run(char *name)
         log_error("%s", err.text);
     bool is_clean = batch.own_dvm.socket < 0 || private_root_stop(&batch.own_dvm);
     int status = ok ? sum_up(&batch) : EXIT_RUNTIME;
+    batch_log_close(&batch.log);
     if (batch.got_ctrl_c)
         run_default_action(SIGINT);
     return status || is_clean ? status : EXIT_RUNTIME;

@@ -78,6 +78,19 @@ bool batch_log_open(struct batch_log *log, const char *path, struct error *err)
            error_errno(err, "cannot write %s", path);
 }
 
+void batch_log_close(struct batch_log *log)
+{
+    struct batch_success *each = log->successes;
+    HASH_CLEAR(hh, log->successes);
+    for (struct batch_success *next; each; each = next) {
+        next = each->hh.next;
+        free(each->line);
+        free(each);
+    }
+    if (log->path)
+        fd_close(&log->fd);
+}
+
 bool batch_log_take_success(struct batch_log *log, const char *line)
 {
     struct batch_success *success = find(log, line);

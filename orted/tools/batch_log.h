@@ -11,6 +11,8 @@ struct batch_log {
 };
 
 bool batch_log_open(struct batch_log *log, const char *path, struct error *err);
+/* Also after a failure to open. */
+void batch_log_close(struct batch_log *log);
 
 /* Whether the line has succeeded. Each record answers once, since lines may repeat. */
 bool batch_log_take_success(struct batch_log *log, const char *line);
