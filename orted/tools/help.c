@@ -8,6 +8,7 @@
 #include "orted/tools/dialect.h"
 #include "orted/tools/spellings.h"
 
+/* man/insert-help.awk and the shells' completions read this layout. */
 #define HELP_COLUMN 28
 
 static void print_option(const struct strv *names, const char *argument, const char *help,
@@ -25,7 +26,7 @@ static void print_option(const struct strv *names, const char *argument, const c
     putchar('\n');
 }
 
-static void print_setting(const struct setting *setting)
+void help_print_setting(const struct setting *setting)
 {
     struct strv names = {0};
     if (!names_include("host hostfile", setting->name)) /* their rows start with these names */
@@ -48,7 +49,7 @@ bool help_print(struct parser *parser, const char *value, struct error *err)
     }
     puts("\nSettings of the whole job. Each is also a variable, such as ORTED_TAG_OUTPUT=yes:");
     for (const struct setting *setting = settings; setting->name; setting++)
-        print_setting(setting);
+        help_print_setting(setting);
     puts("\nMore options of other launchers work too; the manual's migrating.md lists them.");
     exit(EXIT_SUCCESS);
 }

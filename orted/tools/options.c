@@ -13,6 +13,7 @@
 #include "orted/tools/borrowed.h"
 #include "orted/tools/dialect.h"
 #include "orted/tools/exports.h"
+#include "orted/tools/help.h"
 #include "orted/tools/outputs.h"
 #include "orted/tools/parameters.h"
 #include "orted/tools/programs.h"
@@ -157,21 +158,33 @@ static bool finish_job(struct parser *parser, struct error *err)
 {
     if (param_was_typed("batch_log"))
         return error_set(err, "--batch-log needs --batch");
-    parser->spec->dialect = dialect_choose(parser->name);
+    parser->spec->dialect = (uint8_t)dialect_choose(parser->name);
     apply_settings(parser->spec);
     make_apps(parser);
     return wishes_finish(parser, err) && read_limits(parser->spec, err) &&
            (!setting_flag("preload_binary") || shares_add_programs(parser->spec, err));
 }
 
+static bool suits_dvm(const struct setting *setting)
+{
+    for (const char *const *name = daemon_settings; *name; name++)
+        if (strcmp(*name, setting->name) == 0)
+            return true;
+    return names_include("host dvm json quiet sample_interval " SINKS_OF_A_DVM, setting->name);
+}
+
+void options_print_for_dvm(void)
+{
+    for (const struct setting *setting = settings; setting->name; setting++)
+        if (suits_dvm(setting))
+            help_print_setting(setting);
+}
+
 /* A job's settings would pass for the DVM's own, or do nothing. */
 static bool check_only_dvm_settings(struct error *err)
 {
     for (const struct setting *setting = settings; setting->name; setting++) {
-        bool is_known =
-            names_include("host dvm json quiet sample_interval " SINKS_OF_A_DVM, setting->name);
-        for (const char *const *name = daemon_settings; *name; name++)
-            is_known |= strcmp(*name, setting->name) == 0;
+        bool is_known = suits_dvm(setting);
         if (!is_known && param_was_typed(setting->name)) {
             char *spelling = spelling_of_setting(setting->name);
             error_set(err, "--%s belongs to a job; give it to prun", spelling);

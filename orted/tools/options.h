@@ -11,4 +11,7 @@ bool options_parse(int argc, char **argv, struct job_spec *spec, struct error *e
 /* Takes only the settings of hosts and daemons, for `ortectl start`. */
 bool options_parse_for_dvm(int argc, char **argv, struct error *err);
 
+/* Lists, for --help, what `ortectl start` takes. */
+void options_print_for_dvm(void);
+
 #endif

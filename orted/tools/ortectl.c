@@ -25,8 +25,7 @@ static const struct command {
     command_fn *run; /* NULL: it has prun's options */
     const char *synopsis, *help;
 } commands[] = {
-    {"start", "", false, NULL, "[-H LIST] ...",
-     "start a DVM, with prun's options for hosts and daemons"},
+    {"start", "", false, NULL, "[OPTION]...", "start a DVM, and return when it is ready"},
     {"stop", "", false, command_stop, "", "end its jobs, and then the DVM"},
     {"status", "", false, command_status, "", "show its nodes, slots and queue"},
     {"ps", "pt", false, command_ps, "[--pid PID] [--threads]",
@@ -53,6 +52,8 @@ static int print_usage(void)
     for (const struct command *each = commands; each < commands + ARRAY_LEN(commands); each++)
         printf("  %s%s%s\n      %s\n", each->name, *each->synopsis ? " " : "", each->synopsis,
                each->help);
+    puts("\nOptions of start:");
+    options_print_for_dvm();
     return puts("\nprun --dvm NAME runs a job on a DVM. The name of one that was given none "
                 "is " DEFAULT_DVM
                 ".\n--pid PID names a job by the process id of its prun, in place of JOB.") < 0;
