@@ -16,7 +16,7 @@
 /* None goes above the hard limit that the process inherits. */
 struct kernel_limits {
     struct {
-        int resource;
+        unsigned resource;
         struct rlimit value;
     } each[3];
     size_t count;

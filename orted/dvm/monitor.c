@@ -65,7 +65,7 @@ void monitor_review(struct monitor *monitor)
     if (!monitor->timer)
         monitor->timer = watch_timer(on_timer, monitor);
     watch_after(monitor->timer,
-                monitor->last_sweep ? MAX(monitor->last_sweep + interval - loop_now(), 0) : 0);
+                monitor->last_sweep > 0 ? MAX(monitor->last_sweep + interval - loop_now(), 0) : 0);
 }
 
 void monitor_clear(struct monitor *monitor)

@@ -82,7 +82,7 @@ bool planner_choose_daemons(struct planner *planner, struct msg_welcome *roster,
 {
     if (!find_hosts(planner, err))
         return false;
-    roster->survey = survey_depth(planner);
+    roster->survey = (uint8_t)survey_depth(planner);
     if (roster->survey != SURVEY_NOTHING) {
         hosts_number(&planner->cluster->hosts, NULL, roster);
         return true;

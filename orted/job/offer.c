@@ -81,7 +81,7 @@ static void tighten(struct offer *offer, uint32_t limit, enum shortage why)
     struct rmaps_node *node = &offer->nodes[offer->count];
     if (limit < node->limit) {
         node->limit = limit;
-        offer->shortages[offer->count] = why;
+        offer->shortages[offer->count] = (uint8_t)why;
     }
 }
 

@@ -22,7 +22,7 @@ static rlim_t round_up(double value)
     return whole + ((double)whole < value);
 }
 
-static void add_limit(struct kernel_limits *limits, int resource, double soft, double margin)
+static void add_limit(struct kernel_limits *limits, unsigned resource, double soft, double margin)
 {
     limits->each[limits->count].resource = resource;
     limits->each[limits->count++].value = (struct rlimit){round_up(soft), round_up(soft + margin)};

@@ -49,8 +49,8 @@ static void report(struct rank *rank, enum rank_event event, int code, const cha
     const struct ranks *all = rank->all;
     struct rank_report report = {.rank = all->job->local[rank->index],
                                  .pid = rank->pid,
-                                 .event = event,
-                                 .wireup = rank->wireup,
+                                 .event = (uint8_t)event,
+                                 .wireup = (uint8_t)rank->wireup,
                                  .joins = rank->joins,
                                  .code = code,
                                  .seconds = loop_now() - rank->started,
@@ -293,8 +293,8 @@ struct rank_reading ranks_describe(const struct ranks *all, uint32_t local_index
                   .pid = MAX(rank->pid, 0)},
         .host = xstrdup(job_node_name(job, job->node)),
         .executable = xstrdup(executable ? executable : job->plan.spec.apps[app].argv.items[0]),
-        .phase = rank->phase,
-        .wireup = rank->wireup,
+        .phase = (uint8_t)rank->phase,
+        .wireup = (uint8_t)rank->wireup,
         .status = rank->status,
         .seconds = rank->phase == RANK_RUNNING ? loop_now() - rank->started : rank->seconds};
 }

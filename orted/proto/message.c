@@ -228,7 +228,8 @@ struct frame *message_encode(struct envelope envelope, const void *body)
 
 void message_send(struct link *link, enum message_type type, const void *body)
 {
-    struct frame *frame = message_encode((struct envelope){.type = type, .to = TO_NEIGHBOUR}, body);
+    struct frame *frame =
+        message_encode((struct envelope){.type = (uint8_t)type, .to = TO_NEIGHBOUR}, body);
     link_send(link, frame, message_lane(type));
     frame_release(frame);
 }

@@ -102,7 +102,7 @@ void tree_detach(struct tree *tree, uint32_t neighbour)
 
 void tree_send(struct tree *tree, uint32_t to, enum message_type type, const void *body)
 {
-    struct envelope envelope = {.type = type, .from = tree->self, .to = to};
+    struct envelope envelope = {.type = (uint8_t)type, .from = tree->self, .to = to};
     struct frame *frame = message_encode(envelope, body);
     if (to == tree->self) {
         size_t size;
@@ -125,7 +125,7 @@ void tree_send_down(struct tree *tree, const struct idset *children, enum messag
     uint32_t receivers = children ? children->count : tree->children.count;
     if (receivers == 0)
         return;
-    struct envelope envelope = {.type = type, .from = tree->self, .to = TO_NEIGHBOUR};
+    struct envelope envelope = {.type = (uint8_t)type, .from = tree->self, .to = TO_NEIGHBOUR};
     struct frame *frame = message_encode(envelope, body);
     if (message_lane(type) == LINK_CONTROL)
         frame = compress_if_faster(frame, envelope, receivers);

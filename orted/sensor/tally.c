@@ -89,7 +89,7 @@ void tally_add(struct tally *tally, struct dss_node_stats *stats, double time)
     for (size_t i = 0; i < stats->port_count; i++)
         add_port(&update, &stats->ports[i]);
 
-    double interval = tally->time ? time - tally->time : 0;
+    double interval = tally->time > 0 ? time - tally->time : 0;
     struct tally next = {{*stats, (struct orted_counter *)update.counters.data,
                           update.readings.size / sizeof(uint64_t), interval,
                           tally->sample.total_interval + interval},

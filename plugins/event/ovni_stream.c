@@ -174,7 +174,7 @@ void ovni_stream_mark(struct ovni_stream *stream, enum ovni_mark mark, double va
     const struct __attribute__((packed)) {
         int64_t value;
         int32_t type;
-    } payload = {value >= 1 ? (int64_t)value : 1, mark};
+    } payload = {value >= 1 ? (int64_t)value : 1, (int32_t)mark};
     if (payload.value == stream->marks[mark])
         return;
     if (!stream->marks[mark])

@@ -22,7 +22,9 @@ static int set_up(void **state)
     struct tree *tree = tree_create((struct shape){1, 1}, ROOT_DAEMON, &handlers, NULL);
     for (uint32_t id = 0; id < ARRAY_LEN(jobs); id++) {
         jobs[id] = (struct job){
-            .plan = {.id = id, .name = job_name, .map = {&zero, 1}}, .size = 1, .node_of = &zero};
+            .plan = {.id = id, .name = job_name, .map = {.daemons = &zero, .node_count = 1}},
+            .size = 1,
+            .node_of = &zero};
         teams[id] = (struct team){.tree = tree, .job = &jobs[id]};
     }
     return 0;

@@ -72,7 +72,7 @@ static void a_letter_is_delivered_early_or_dropped_but_never_repeated(void **sta
 
 static void a_timer_fires_once_at_its_latest_time_unless_cancelled(void **state)
 {
-    int calls = 0;
+    static int calls;
     struct watch *timer = watch_timer(count_call, &calls);
     watch_after(timer, 100);
     watch_after(timer, 0.001);
