@@ -124,7 +124,6 @@ opalincludedir = $(pkgincludedir)
 nobase_opalinclude_HEADERS = opal/dss/dss.h opal/dss/registry.h opal/dss/stats.h opal/dss/types.h \
 	opal/event/loop.h opal/mca/component.h opal/mca/param.h opal/net/link.h opal/util/alloc.h \
 	opal/util/error.h opal/util/hostlist.h opal/util/size.h opal/util/strv.h
-dist_man_MANS = man/orted-shm.3
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = orted-plugin.pc orted-shm.pc
 
@@ -133,6 +132,46 @@ compatdir = $(pkglibexecdir)/compat
 prun_names = mpirun mpiexec mpiexec.hydra prterun
 ortectl_names = prte pterm
 bin_from_compat = $(shell realpath -ms --relative-to='$(compatdir)' '$(bindir)')
+
+# What tells a user of the installed paths. Only make can expand those in full.
+templates = man/prun.1.in man/ortectl.1.in man/orted.8.in \
+	contrib/modulefiles/orted.in contrib/modulefiles/orted-compat.in
+CLEANFILES = $(templates:.in=)
+fill_in = $(MKDIR_P) $(@D) && sed $(foreach name,VERSION bindir compatdir docdir mandir \
+	pkgconfigdir pkglibexecdir plugindir sysconfdir,-e 's|@$(name)@|$($(name))|g') \
+	$(srcdir)/$@.in >$@.new
+
+dist_man_MANS = man/orted-shm.3
+nodist_man_MANS = man/prun.1 man/ortectl.1 man/orted.8
+noinst_DATA = contrib/modulefiles/orted contrib/modulefiles/orted-compat
+
+man/orted.8 $(noinst_DATA): %: %.in Makefile
+	$(AM_V_GEN)$(fill_in) && mv $@.new $@
+
+man/prun.1 man/ortectl.1: man/%.1: man/%.1.in bin/% man/insert-help.awk Makefile
+	$(AM_V_GEN)$(fill_in) && \
+		bin/$* --help | $(AWK) -f $(srcdir)/man/insert-help.awk - $@.new >$@.full && \
+		mv $@.full $@ && rm $@.new
+
+# The pages keep their places, so that the links between them hold.
+nobase_dist_doc_DATA = README.md CHANGELOG.md contrib/examples/beside_mpi.c \
+	contrib/examples/event_corehours.c contrib/examples/hello.c
+manualdir = $(docdir)/docs
+manual_DATA = $(wildcard $(srcdir)/docs/*.md)
+
+zshdir = $(datadir)/zsh/site-functions
+dist_zsh_DATA = contrib/completion/_orted
+bashdir = $(datadir)/bash-completion/completions
+moduledir = $(datadir)/modulefiles
+
+# These are installed under other names than their sources have.
+install-data-local: $(noinst_DATA)
+	$(MKDIR_P) '$(DESTDIR)$(bashdir)' '$(DESTDIR)$(moduledir)'/orted '$(DESTDIR)$(moduledir)'/orted-compat
+	$(INSTALL_DATA) $(srcdir)/contrib/completion/orted.bash '$(DESTDIR)$(bashdir)/prun'
+	ln -sf prun '$(DESTDIR)$(bashdir)/ortectl'
+	for name in $(notdir $(noinst_DATA)); do \
+		$(INSTALL_DATA) contrib/modulefiles/$$name '$(DESTDIR)$(moduledir)'/$$name/$(VERSION) || exit; \
+	done
 
 install-exec-hook:
 	$(MKDIR_P) '$(DESTDIR)$(libdir)'
@@ -146,10 +185,17 @@ install-exec-hook:
 	done
 
 uninstall-hook:
-	rm -f '$(DESTDIR)$(libdir)/liborted-shm.so'
+	rm -f '$(DESTDIR)$(libdir)/liborted-shm.so' '$(DESTDIR)$(bashdir)/prun' '$(DESTDIR)$(bashdir)/ortectl'
+	for name in $(notdir $(noinst_DATA)); do rm -f '$(DESTDIR)$(moduledir)'/$$name/$(VERSION); done
 	for name in $(prun_names) $(ortectl_names); do rm -f '$(DESTDIR)$(compatdir)'/$$name; done
 
 EXTRA_DIST = orted/client/exports.map \
-	CHANGELOG.md README.md autogen.pl contrib docs test/clients test/data test/e2e test/fuzz
+	autogen.pl contrib docs man/insert-help.awk $(templates) test/clients test/data test/e2e \
+	test/fuzz
+
+# Whole folders are distributed, with whatever was made in them.
+dist-hook:
+	find '$(distdir)' -name __pycache__ -prune -exec rm -rf {} +
+	cd '$(distdir)' && rm -f $(noinst_DATA)
 
 include test/unit/tests.am
