@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What contrib/quickstart, contrib/check and .ci/run share. They source it.
+# What the scripts that build and check share. They source it.
 
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 top=$PWD
@@ -50,4 +50,21 @@ build() {
     mkdir -p "$folder"
     (cd "$folder" && "$top/configure" --quiet --prefix="$prefix" "$@")
     make -s -C "$folder" -j"$(nproc)" V=0 install >"$folder/make.log"
+}
+
+# run_checks FOLDER NAME...: calls each check_NAME, and leaves the results for count-tests.
+run_checks() {
+    local name result status=0 cases='' results=$top/build/$1/results
+    rm -rf "$results"
+    for name in "${@:2}"; do
+        echo "Checking $name"
+        result=
+        # Left of ||, a check would go on after a command that fails.
+        "check_$name" &
+        wait $! || status=1 result='<failure/>'
+        cases+="<testcase name='$name'>$result</testcase>"
+    done
+    mkdir -p "$results"
+    echo "<testsuite>$cases</testsuite>" >"$results/checks.xml"
+    return $status
 }
