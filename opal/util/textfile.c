@@ -1,9 +1,11 @@
 #include "opal/util/textfile.h"
 
 #include <ctype.h>
-#include <stdio.h>
+#include <fcntl.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "opal/util/files.h"
 #include "opal/util/text.h"
@@ -11,36 +13,48 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static pid_t descriptor_owner;
+static int patience = -1;
 
 void textfile_borrow_descriptors(pid_t owner)
 {
     descriptor_owner = owner;
 }
 
-static FILE *open_file(const char *path)
+void textfile_limit_wait(int milliseconds)
+{
+    patience = milliseconds;
+}
+
+/* Without O_NONBLOCK, opening a FIFO would wait for its writer. */
+static int open_file(const char *path)
 {
     int fd = descriptor_owner ? descriptor_named(path) : -1;
     char *borrowed = fd >= 0 ? path_of_descriptor(descriptor_owner, fd) : NULL;
-    FILE *file = fopen(borrowed ? borrowed : path, "re");
+    int file = open(borrowed ? borrowed : path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     free(borrowed);
     return file;
 }
 
-static bool read_text(FILE *file, const char *path, char **text, struct error *err)
+static bool read_text(int file, const char *path, char **text, struct error *err)
 {
-    const size_t step = 16384;
+    const size_t step = 65536;
     size_t size = 0;
-    for (size_t got = step; got == step; size += got) {
+    for (ssize_t got = 1; got > 0; size += (size_t)got) {
         *text = xreallocarray(*text, size + step + 1, 1);
-        got = fread(*text + size, 1, step, file);
-        if (memchr(*text + size, '\0', got))
+        if (poll(&(struct pollfd){file, POLLIN, 0}, 1, patience) == 0)
+            return error_set(err, "nothing has come from the pipe %s for %d ms; use a file", path,
+                             patience);
+        got = read(file, *text + size, step);
+        if (got < 0)
+            return error_errno(err, "cannot read %s", path);
+        if (memchr(*text + size, '\0', (size_t)got))
             return error_set(err, "%s is not plain text; save it as UTF-8", path);
-        if (size + got > TEXTFILE_MAX_BYTES)
+        if (size + (size_t)got > TEXTFILE_MAX_BYTES)
             return error_set(err, "%s is larger than the limit of %zu MiB", path,
                              TEXTFILE_MAX_BYTES >> 20);
     }
     (*text)[size] = '\0';
-    return !ferror(file) || error_errno(err, "cannot read %s", path);
+    return true;
 }
 
 /* Ends the first line of `text` at LF, CRLF or CR, and returns the start of the next. */
@@ -66,12 +80,12 @@ static char *content_of(char *line)
 
 bool textfile_read(const char *path, textfile_line_fn *on_line, void *arg, struct error *err)
 {
-    FILE *file = open_file(path);
-    if (!file)
+    int file = open_file(path);
+    if (file < 0)
         return error_errno(err, "cannot read %s", path);
     char *text = NULL;
     bool ok = read_text(file, path, &text, err);
-    fclose(file);
+    close(file);
 
     char *next = text;
     for (unsigned number = 1; ok && *next; number++) {

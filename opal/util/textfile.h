@@ -11,6 +11,9 @@
 /* From now on /dev/stdin and /dev/fd/N are those of another process, for which files are read. */
 void textfile_borrow_descriptors(pid_t owner);
 
+/* From now on, a pipe that stays silent for that long is an error. */
+void textfile_limit_wait(int milliseconds);
+
 /* `line` may be changed, and lasts for the call. */
 typedef bool textfile_line_fn(void *arg, char *line, struct error *err);
 

@@ -23,7 +23,8 @@
 #include "orted/odls/rendezvous.h"
 #include "orted/pmi/host.h"
 
-#define STOPPER_PATIENCE 0.1 /* the least that it can have, while the jobs get their grace time */
+#define PIPE_PATIENCE_MS 2000 /* all jobs wait while the root reads a file for one */
+#define STOPPER_PATIENCE 0.1  /* the least that it can have, while the jobs get their grace time */
 
 /* Until the tree is up, there is only the starter to tell. */
 static void fail_start(struct root *root, const char *text)
@@ -44,6 +45,7 @@ static void open_dvm(struct root *root)
         return;
     }
     ledger_init(&root->queue.ledger, &root->cluster);
+    textfile_limit_wait(PIPE_PATIENCE_MS);
     root->is_ready = root->queue.is_open = true;
     clients_accept_from(&root->clients, root->door);
     root->door = -1;

@@ -356,3 +356,11 @@ def test_info_lists_the_components(dvm, tmp_path):
 
 def test_a_process_set_belongs_to_a_job(dvm):
     assert "belong to a job" in dvm.refuses("start", "--pset", "workers")
+
+
+def test_a_rank_file_that_nobody_writes_does_not_stop_the_dvm(prun, dvm, tmp_path):
+    dvm.start("-H", "localhost:2")
+    os.mkfifo(tmp_path / "ranks")
+    assert "nothing has come from the pipe" in prun.refuses("--rankfile", "ranks", "true")
+    assert prun.shell("prun --rankfile <(sleep 0.1; echo rank 0=localhost slot=0) echo ran"
+                      ).stdout == b"ran\n"
