@@ -4,12 +4,16 @@
 #include <string.h>
 #include <utlist.h>
 
+#include "opal/event/loop.h"
 #include "opal/proc/mark.h"
 #include "opal/proc/procfs.h"
 #include "opal/proc/reap.h"
 #include "opal/util/text.h"
 #include "orted/sensor/account.h"
 #include "orted/sensor/oom.h"
+
+#define CROWD 512
+#define CROWD_REST 20
 
 struct sensor {
     const struct job *job;
@@ -115,11 +119,23 @@ static void adopt_orphans(void)
     procfs_list_own_children(adopt_if_orphan, NULL);
 }
 
+/* The list has all ranks in it, so reading it at the end of each of thousands would be quadratic.
+ */
+static void adopt_orphans_if_affordable(const struct sensor *sensor)
+{
+    static double next_time;
+    double start = loop_now();
+    if (sensor->job->local_count > CROWD && start < next_time)
+        return;
+    adopt_orphans();
+    next_time = start + (loop_now() - start) * CROWD_REST;
+}
+
 void sensor_on_exit(struct sensor *sensor, uint32_t local_index, struct rank_report *report)
 {
     struct account *account = &sensor->accounts[local_index];
     if (account->is_exact)
-        adopt_orphans();
+        adopt_orphans_if_affordable(sensor);
     if (account->is_exact || !account->members)
         account_update(account, 0);
     report->use = account->use;
