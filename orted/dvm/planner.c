@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "opal/topo/topo.h"
+#include "opal/util/secret.h"
 #include "orted/dvm/survey.h"
 #include "orted/job/settings.h"
 #include "orted/odls/hints.h"
@@ -110,7 +111,7 @@ static char *make_name(const char *parent, uint32_t id)
     if (parent)
         return xasprintf("%.*s@%u", (int)strcspn(parent, "@"), parent, number);
     uint64_t secret = 0;
-    getentropy(&secret, sizeof secret);
+    secret_fill(&secret, sizeof secret);
     return xasprintf("orted-%016" PRIx64 "@%u", secret, number);
 }
 

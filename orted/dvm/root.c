@@ -13,6 +13,7 @@
 #include "opal/event/loop.h"
 #include "opal/util/files.h"
 #include "opal/util/log.h"
+#include "opal/util/secret.h"
 #include "opal/util/textfile.h"
 #include "orted/dvm/family.h"
 #include "orted/dvm/guardian.h"
@@ -94,7 +95,7 @@ static bool start_tree(struct root *root, struct msg_welcome *roster, struct err
     roster->fanout = wiring->root_starts_all && !wiring->oob->listen ? (uint32_t)roster->host_count
                                                                      : setting_number("fanout");
     guardian_set_link_timeout(setting_seconds("link_timeout"));
-    getentropy(daemon->key, sizeof daemon->key);
+    secret_fill(daemon->key, sizeof daemon->key);
     root->progress = progress_create(daemon, root->starter->link);
     daemon_start(daemon, roster, NULL);
     return true;
