@@ -36,7 +36,8 @@ def test_a_tool_reads_the_process_table(prun, pmix_tool, layout):
     assert len({row[2] for row in rows}) == (3 if layout.is_remote else 1)
     jobs = prun.run([pmix_tool, job.pid, "pmix.qry.nsinfo"]).stdout.decode()
     assert "=sh -c echo $PMIX_RANK $$; read line;pmix.job.size=3;" in jobs
-    assert prun.run([pmix_tool, job.pid, "stranger", "table"]).stderr == b"NOT-FOUND\n"
+    refusal = prun.run([pmix_tool, job.pid, "stranger", "table"]).stderr
+    assert refusal in (b"NOT-FOUND\n", b"PMIX_ERR_NOT_FOUND\n")  # OpenPMIx 4.2, and 5
     assert prun.run([pmix_tool, job.pid, "kill"]).returncode == 0
     assert job.wait(30) == 137
 
