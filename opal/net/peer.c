@@ -4,12 +4,14 @@
 #include <linux/inet_diag.h>
 #include <linux/netlink.h>
 #include <linux/sock_diag.h>
-#include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-static bool ask_kernel(const struct inet_diag_sockid *id, struct inet_diag_msg *answer)
+#include "opal/net/address.h"
+
+static bool ask_kernel(uint8_t family, const struct inet_diag_sockid *id, struct inet_diag_msg *answer)
 {
     struct {
         struct nlmsghdr header;
@@ -18,7 +20,7 @@ static bool ask_kernel(const struct inet_diag_sockid *id, struct inet_diag_msg *
         {.nlmsg_len = sizeof request,
          .nlmsg_type = SOCK_DIAG_BY_FAMILY,
          .nlmsg_flags = NLM_F_REQUEST},
-        {.sdiag_family = AF_INET, .sdiag_protocol = IPPROTO_TCP, .idiag_states = ~0U, .id = *id},
+        {.sdiag_family = family, .sdiag_protocol = IPPROTO_TCP, .idiag_states = ~0U, .id = *id},
     };
     struct {
         struct nlmsghdr header;
@@ -38,23 +40,30 @@ static bool ask_kernel(const struct inet_diag_sockid *id, struct inet_diag_msg *
     return answered;
 }
 
+static void copy_host(uint32_t words[4], const union address *address)
+{
+    if (address->any.sa_family == AF_INET)
+        words[0] = address->v4.sin_addr.s_addr;
+    else
+        memcpy(words, &address->v6.sin6_addr, sizeof address->v6.sin6_addr);
+}
+
 bool tcp_peer_owner(int fd, uid_t *owner)
 {
-    struct sockaddr_in ours = {0};
-    struct sockaddr_in theirs = {0};
-    if (getsockname(fd, (struct sockaddr *)&ours, &(socklen_t){sizeof ours}) < 0 ||
-        getpeername(fd, (struct sockaddr *)&theirs, &(socklen_t){sizeof theirs}) < 0)
+    union address ours = {0}, theirs = {0};
+    if (getsockname(fd, &ours.any, &(socklen_t){sizeof ours}) < 0 ||
+        getpeername(fd, &theirs.any, &(socklen_t){sizeof theirs}) < 0)
         return false;
 
     struct inet_diag_sockid id = {
-        .idiag_sport = theirs.sin_port,
-        .idiag_dport = ours.sin_port,
-        .idiag_src = {theirs.sin_addr.s_addr},
-        .idiag_dst = {ours.sin_addr.s_addr},
+        .idiag_sport = theirs.v4.sin_port,
+        .idiag_dport = ours.v4.sin_port,
         .idiag_cookie = {INET_DIAG_NOCOOKIE, INET_DIAG_NOCOOKIE},
     };
+    copy_host(id.idiag_src, &theirs);
+    copy_host(id.idiag_dst, &ours);
     struct inet_diag_msg answer;
-    if (!ask_kernel(&id, &answer))
+    if (!ask_kernel((uint8_t)ours.any.sa_family, &id, &answer))
         return false;
     /* A socket that its owner has closed is reported as root's. */
     if (answer.idiag_state != TCP_ESTABLISHED) {

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* `fd` is a connected IPv4 socket. Sets errno on failure. */
+/* `fd` is a connected socket. Sets errno on failure. */
 bool tcp_peer_owner(int fd, uid_t *owner);
 
 #endif

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "opal/net/local.h"
@@ -34,17 +35,34 @@ int rendezvous_open(const char *path)
     return local_connect(path, SOCK_STREAM);
 }
 
-/* Frees `file`. */
-static void add_matches(char *file, struct strv *paths)
+static void add_glob(const char *folder, const char *name, struct strv *paths)
 {
-    char *base = session_base_folder();
-    char *pattern = xasprintf("%s/" SESSION_NAME_PREFIX "*/%s", base, file);
+    char *pattern = path_join(folder, name);
     glob_t found;
     bool has_any = glob(pattern, 0, NULL, &found) == 0;
     for (size_t i = 0; has_any && i < found.gl_pathc; i++)
         strv_add(paths, found.gl_pathv[i]);
     globfree(&found);
     free(pattern);
+}
+
+/* Anyone can make a folder of such a name, with a socket that keeps a caller waiting for ever. */
+static bool is_own_folder(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid();
+}
+
+/* Frees `file`. */
+static void add_matches(char *file, struct strv *paths)
+{
+    char *base = session_base_folder();
+    struct strv folders = {0};
+    add_glob(base, SESSION_NAME_PREFIX "*", &folders);
+    for (size_t i = 0; i < folders.count; i++)
+        if (is_own_folder(folders.items[i]))
+            add_glob(folders.items[i], file, paths);
+    strv_clear(&folders);
     free(base);
     free(file);
 }

@@ -11,8 +11,10 @@
 #include <unistd.h>
 
 #include "opal/event/loop.h"
+#include "opal/net/address.h"
 #include "opal/net/peer.h"
 #include "opal/util/files.h"
+#include "orted/pmi/handshake.h"
 
 /* libpmix 4.2 selects on descriptors that it opens, so they must stay below 1024. */
 #define RESERVED_FDS 24
@@ -93,16 +95,31 @@ bool gate_has_library(void)
 struct visitor {
     int fd;
     struct watch *watch;
+    size_t awaited; /* bytes */
 };
+
+/* The socket is not readable before it holds that many, or has closed. */
+static bool await_bytes(struct visitor *visitor, size_t count)
+{
+    if (count == visitor->awaited)
+        return true;
+    visitor->awaited = count;
+    return setsockopt(visitor->fd, SOL_SOCKET, SO_RCVLOWAT, &(int){(int)count}, sizeof(int)) == 0;
+}
 
 static void on_visitor_spoke(void *arg)
 {
+    static uint8_t seen[HANDSHAKE_MAX_BYTES];
     struct visitor *visitor = arg;
     int fd = visitor->fd;
+    ssize_t got = recv(fd, seen, sizeof seen, MSG_PEEK | MSG_DONTWAIT);
+    size_t needed = got < (ssize_t)visitor->awaited ? 0 : handshake_size(seen, (size_t)got);
+    if (needed > 0 && needed > (size_t)got && await_bytes(visitor, needed))
+        return;
+    bool is_whole = needed > 0 && needed <= (size_t)got && await_bytes(visitor, 1);
     watch_destroy(visitor->watch);
     free(visitor);
-    setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = 1}, sizeof(struct timeval));
-    if (!gate.handlers->on_client() || !fd_write_all(gate.queue[1], &fd, sizeof fd))
+    if (!is_whole || !gate.handlers->on_client() || !fd_write_all(gate.queue[1], &fd, sizeof fd))
         close(fd);
 }
 
@@ -146,28 +163,38 @@ static void on_connection(void *arg)
         close(fd);
     } else {
         struct visitor *visitor = xmalloc(sizeof *visitor);
-        *visitor = (struct visitor){fd, watch_readable(fd, on_visitor_spoke, visitor)};
+        *visitor = (struct visitor){fd, watch_readable(fd, on_visitor_spoke, visitor), 1};
         watch_enable(visitor->watch, true);
     }
 }
 
-bool gate_open(const struct gate_handlers *handlers, uint16_t *port, struct error *err)
+static int listen_on(union address *address)
 {
-    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    socklen_t size = sizeof *address;
+    int fd = socket(address->any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (fd >= 0 && (bind(fd, &address->any, size) < 0 || listen(fd, SOMAXCONN) < 0 ||
+                    getsockname(fd, &address->any, &size) < 0))
+        fd_close(&fd);
+    return fd;
+}
+
+char *gate_open(const struct gate_handlers *handlers, struct error *err)
+{
+    union address address = {.v4 = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}}};
     gate.handlers = handlers;
-    gate.listener = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (gate.listener < 0 || bind(gate.listener, (struct sockaddr *)&address, sizeof address) < 0 ||
-        listen(gate.listener, SOMAXCONN) < 0 ||
-        getsockname(gate.listener, (struct sockaddr *)&address, &(socklen_t){sizeof address}) < 0) {
+    gate.listener = listen_on(&address);
+    if (gate.listener < 0) {
         error_errno(err, "cannot listen on 127.0.0.1 for PMIx clients");
-        fd_close(&gate.listener);
-        return false;
+        address.v6 = (struct sockaddr_in6){.sin6_family = AF_INET6, .sin6_addr = in6addr_loopback};
+        gate.listener = listen_on(&address);
     }
+    if (gate.listener < 0)
+        return NULL;
     setsockopt(gate.listener, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
     for (int i = 0; i < RESERVED_FDS; i++)
         gate.reserved[i] = fcntl(gate.listener, F_DUPFD_CLOEXEC, 0);
     gate.watch = watch_readable(gate.listener, on_connection, NULL);
     watch_enable(gate.watch, true);
-    *port = ntohs(address.sin_port);
-    return true;
+    return xasprintf("%s:%u", address.any.sa_family == AF_INET ? "tcp4://127.0.0.1" : "tcp6://[::1]",
+                     ntohs(address.v4.sin_port));
 }

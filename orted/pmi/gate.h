@@ -1,15 +1,13 @@
 /* The port on which PMIx clients connect. The daemon owns it, and not libpmix, for three reasons:
  *
  * - libpmix believes the uid that a peer states. The gate asks the kernel.
- * - libpmix reads a handshake with a blocking call. The gate passes on only peers that have spoken.
+ * - libpmix reads a handshake with a blocking call. The gate passes on only whole ones.
  * - The library need not start until the first client comes, and many jobs have none.
  *
  * libpmix has no hook for its listener, so gate.c defines listen, accept, send and writev, which
  * the dynamic linker then gives to the library in place of the C library's. */
 #ifndef ORTED_PMI_GATE_H
 #define ORTED_PMI_GATE_H
-
-#include <stdint.h>
 
 #include "opal/util/error.h"
 
@@ -20,8 +18,9 @@ struct gate_handlers {
     void (*on_failure)(const char *text);
 };
 
-/* Listens on loopback. There is one gate, and it lasts as long as the process. */
-bool gate_open(const struct gate_handlers *handlers, uint16_t *port, struct error *err);
+/* Listens on loopback, and returns the address as libpmix writes it, which the caller frees; or
+ * NULL. There is one gate, and it lasts as long as the process. */
+char *gate_open(const struct gate_handlers *handlers, struct error *err);
 
 void gate_resume(void);
 

@@ -148,9 +148,10 @@ static void describe_server(struct strv *env, const struct job *job)
 static bool open_gate(struct error *err)
 {
     static const struct gate_handlers handlers = {make_ready, fail_all_jobs};
-    uint16_t port;
-    if (!*host.uri && gate_open(&handlers, &port, err))
-        snprintf(host.uri, sizeof host.uri, SERVER_NAMESPACE ".0;tcp4://127.0.0.1:%u", port);
+    char *address = *host.uri ? NULL : gate_open(&handlers, err);
+    if (address)
+        snprintf(host.uri, sizeof host.uri, SERVER_NAMESPACE ".0;%s", address);
+    free(address);
     return *host.uri;
 }
 

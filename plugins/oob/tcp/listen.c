@@ -3,12 +3,14 @@
 #include <net/if.h>
 #include <netdb.h>
 #include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #include <utlist.h>
 
 #include "opal/event/loop.h"
+#include "opal/net/address.h"
 #include "opal/net/ports.h"
 #include "opal/util/files.h"
 #include "plugins/oob/tcp/tcp.h"
@@ -49,12 +51,6 @@ static void on_connection(void *arg)
     handshake_start(fd, true, &endpoint, HANDSHAKE_SECONDS);
 }
 
-union address {
-    struct sockaddr any;
-    struct sockaddr_in v4;
-    struct sockaddr_in6 v6;
-};
-
 static socklen_t size_of(const struct sockaddr *address)
 {
     return address->sa_family == AF_INET ? sizeof(struct sockaddr_in) : sizeof(struct sockaddr_in6);
@@ -63,7 +59,7 @@ static socklen_t size_of(const struct sockaddr *address)
 static int open_socket(union address *address, struct port_range ports)
 {
     for (uint32_t port = ports.first; port <= ports.last; port++) {
-        address->v4.sin_port = htons((uint16_t)port); /* at the same place in both families */
+        address->v4.sin_port = htons((uint16_t)port);
         socklen_t size = size_of(&address->any);
         int fd = socket(address->any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
         if (fd >= 0 && setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
@@ -92,6 +88,8 @@ static bool listen_on(const struct sockaddr *own, const struct oob_endpoint *end
     int fd = open_socket(&address, ports);
     if (fd < 0)
         return error_errno(err, "cannot listen on %s, ports %s", host, range ? range : "any");
+    /* So that a daemon which is slow to speak does not wait among the strangers. */
+    setsockopt(fd, IPPROTO_TCP, TCP_DEFER_ACCEPT, &(int){HANDSHAKE_SECONDS}, sizeof(int));
 
     struct listener *listener = xmalloc(sizeof *listener);
     *listener = (struct listener){*endpoint, fd, watch_readable(fd, on_connection, listener),

@@ -7,11 +7,15 @@
 #include <openssl/ssl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
+#include <utlist.h>
 
 #include "opal/event/loop.h"
 
 #define RECORD_SIZE 16384
+#define MAX_STRANGERS 1024
+#define FDS_PER_STRANGER 8 /* it holds 1, and the rest is left for jobs */
 
 struct handshake {
     struct oob_endpoint endpoint;
@@ -19,7 +23,23 @@ struct handshake {
     int fd;
     SSL *ssl;
     struct watch *readable, *writable, *deadline;
+    struct handshake *prev, *next;
 };
+
+/* The callers that have not yet shown the key, oldest first. */
+static struct {
+    struct handshake *each;
+    int count;
+} strangers;
+
+static void forget_stranger(struct handshake *handshake)
+{
+    if (!handshake->prev)
+        return;
+    DL_DELETE(strangers.each, handshake);
+    handshake->prev = NULL;
+    strangers.count--;
+}
 
 static SSL_SESSION *keyed_session(SSL *ssl)
 {
@@ -103,6 +123,7 @@ static void tls_release(void *ssl)
 
 static void release_watches(struct handshake *handshake)
 {
+    forget_stranger(handshake);
     watch_destroy(handshake->readable);
     watch_destroy(handshake->writable);
     watch_destroy(handshake->deadline);
@@ -141,6 +162,8 @@ static void on_ready(void *arg)
     int result = SSL_do_handshake(handshake->ssl);
     int cause = errno;
     int error = SSL_get_error(handshake->ssl, result);
+    if (SSL_session_reused(handshake->ssl))
+        forget_stranger(handshake);
     /* A server could also finish with a certificate, which proves nothing. */
     if (result == 1 && SSL_session_reused(handshake->ssl)) {
         succeed(handshake);
@@ -157,6 +180,16 @@ static void on_deadline(void *arg)
     fail(arg, "no answer");
 }
 
+/* Anyone can connect, and must not be able to use up our descriptors. A daemon shows the key in
+ * its first message, so it is never the oldest. */
+static void add_stranger(struct handshake *handshake)
+{
+    if (strangers.each && strangers.count >= MIN(getdtablesize() / FDS_PER_STRANGER, MAX_STRANGERS))
+        fail(strangers.each, "too many callers");
+    DL_APPEND(strangers.each, handshake);
+    strangers.count++;
+}
+
 struct handshake *handshake_start(int fd, bool is_server, const struct oob_endpoint *endpoint,
                                   double timeout)
 {
@@ -171,10 +204,12 @@ struct handshake *handshake_start(int fd, bool is_server, const struct oob_endpo
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
     SSL_set_app_data(handshake->ssl, handshake);
     SSL_set_fd(handshake->ssl, fd);
-    if (is_server)
+    if (is_server) {
         SSL_set_accept_state(handshake->ssl);
-    else
+        add_stranger(handshake);
+    } else {
         SSL_set_connect_state(handshake->ssl);
+    }
     watch_enable(is_server ? handshake->readable : handshake->writable, true);
     watch_after(handshake->deadline, timeout);
     return handshake;
