@@ -145,18 +145,23 @@ bool hostlist_add(struct hostlist *list, const struct host *host, struct error *
 struct addition {
     struct hostlist *list;
     struct host host;
+    const char *pattern;
 };
 
 static bool add_expanded(void *arg, char *name, struct error *err)
 {
     struct addition *addition = arg;
     addition->host.name = name;
+    bool is_from_range = strcmp(name, addition->pattern) != 0;
+    if (is_from_range && ++addition->list->expanded > HOSTLIST_MAX_EXPANDED)
+        return error_set(err, "the ranges stand for more than the limit of %d names",
+                         HOSTLIST_MAX_EXPANDED);
     return hostlist_add(addition->list, &addition->host, err);
 }
 
 bool hostlist_add_range(struct hostlist *list, const struct host *pattern, struct error *err)
 {
-    struct addition addition = {list, *pattern};
+    struct addition addition = {list, *pattern, pattern->name};
     return hostrange_expand(pattern->name, HOSTLIST_MAX_HOSTS, add_expanded, &addition, err);
 }
 

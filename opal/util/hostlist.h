@@ -10,6 +10,7 @@
 #include "opal/util/error.h"
 
 #define HOSTLIST_MAX_HOSTS 100000
+#define HOSTLIST_MAX_EXPANDED 1000000 /* names from ranges, which may repeat a host */
 #define HOSTLIST_MAX_SLOTS 1000000 /* on one host; a list's total needs 64 bits */
 #define HOSTLIST_MAX_NAME 255
 
@@ -28,7 +29,7 @@ struct hostlist {
     struct host *hosts;
     size_t count;
     char *origin; /* where the counts came from, for messages: "hosts.txt", "-H", ... */
-    size_t capacity;
+    size_t capacity, expanded;
     struct hostlist_key *index;
 };
 

@@ -116,6 +116,8 @@ static struct round *round_for(struct collectives *all, uint32_t branch,
 static void contribute(struct collectives *all, struct round *round, uint32_t branch,
                        const struct msg_collective *part)
 {
+    if (!tree_can_carry(all->team->tree, part->job, round->data.size + part->data.size))
+        return;
     idset_add(&round->arrived, branch);
     idset_remove(&round->awaited, branch);
     round->state.is_partial |= part->is_partial;

@@ -11,7 +11,8 @@ void kin_meet(struct kin *kin, struct msg_meet request, request_fn *fn, void *ar
 {
     request.job = kin->team->job->plan.id;
     request.request = requests_add(&kin->questions, ROOT_DAEMON, 0, fn, arg);
-    tree_send(kin->team->tree, ROOT_DAEMON, MSG_MEET, &request);
+    if (tree_can_carry(kin->team->tree, request.job, request.data.size))
+        tree_send(kin->team->tree, ROOT_DAEMON, MSG_MEET, &request);
 }
 
 void kin_on_answer(struct kin *kin, struct msg_kin_answer *answer)

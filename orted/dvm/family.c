@@ -91,7 +91,7 @@ bool family_place_child(struct queue *queue, struct submission *child, struct er
 {
     struct planner *planner = &child->planner;
     param_overlay(&child->settings);
-    bool fits = check_size(planner, err);
+    bool fits = check_size(planner, err) && job_spec_check_bytes(&planner->spec, err);
     param_overlay(NULL);
     if (!fits)
         return false;

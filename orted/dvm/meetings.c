@@ -155,7 +155,9 @@ void meetings_join(struct meetings *all, const struct submission *jobs, uint32_t
         destroy(asked);
     bytebuf_add(&meeting->guests, &(struct guest){from, request->job, request->request},
                 sizeof(struct guest));
-    bytebuf_add(&meeting->data, request->data.data, request->data.size);
+    /* Past the limit the answer fails the jobs, so nothing more need be kept. */
+    if (meeting->data.size <= LINK_MAX_FRAME)
+        bytebuf_add(&meeting->data, request->data.data, request->data.size);
     idset_remove(&meeting->awaited, from);
     if (!is_valid || has_lost_member(meeting, jobs))
         answer_all(meeting, (struct msg_kin_answer){.end = REQUEST_UNREACHABLE});

@@ -120,3 +120,23 @@ uint64_t job_spec_size(const struct job_spec *spec)
         size += spec->apps[i].count;
     return size;
 }
+
+bool app_count_bytes(const struct app *app, size_t *total, struct error *err)
+{
+    struct dss_buffer packed = {0};
+    dss_pack_record(&packed, &app_record, app);
+    *total += packed.size;
+    dss_buffer_clear(&packed);
+    return *total <= JOB_MAX_APP_BYTES ||
+           error_set(err, "the programs' arguments and variables pass the limit of %zu MiB",
+                     JOB_MAX_APP_BYTES >> 20);
+}
+
+bool job_spec_check_bytes(const struct job_spec *spec, struct error *err)
+{
+    size_t total = 0;
+    for (size_t i = 0; i < spec->app_count; i++)
+        if (!app_count_bytes(&spec->apps[i], &total, err))
+            return false;
+    return true;
+}

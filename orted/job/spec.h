@@ -10,7 +10,9 @@
 #include "orted/job/share.h"
 
 #define JOB_MAX_RANKS 10000000
-#define JOB_MAX_RANKS_ON_NODE 65535 /* PMIx numbers a node's ranks in 16 bits */
+#define JOB_MAX_APPS 100000
+#define JOB_MAX_APP_BYTES ((size_t)256 << 20) /* of all together; well within one message */
+#define JOB_MAX_RANKS_ON_NODE 65535           /* PMIx numbers a node's ranks in 16 bits */
 
 #define STDIN_ALL (UINT32_MAX - 1)
 #define STDIN_NONE UINT32_MAX
@@ -103,6 +105,10 @@ struct job_spec {
 bool job_spec_is_whole(const struct job_spec *spec);
 
 uint64_t job_spec_size(const struct job_spec *spec);
+
+/* Adds what the program takes in a message to `total`, and fails if that passes the limit. */
+bool app_count_bytes(const struct app *app, size_t *total, struct error *err);
+bool job_spec_check_bytes(const struct job_spec *spec, struct error *err);
 
 /* The path of a program on this host, which the caller frees; or NULL, with errno. `env` has PATH.
  */

@@ -100,10 +100,36 @@ void tree_detach(struct tree *tree, uint32_t neighbour)
     entry->link = NULL;
 }
 
+bool tree_can_carry(struct tree *tree, uint32_t job, size_t size)
+{
+    if (size <= LINK_MAX_FRAME)
+        return true;
+    struct error err;
+    error_set(&err, "the ranks' data for one fence or request passes the limit of %zu GiB",
+              LINK_MAX_FRAME >> 30);
+    tree_send(tree, ROOT_DAEMON, MSG_FAILED, &(struct msg_status){job, EXIT_RUNTIME, err.text});
+    return false;
+}
+
+/* Ranks decide the size of their job's messages. NULL if one is too large: its receiver would
+ * close the link, and so take a node from every job. */
+static struct frame *encode(struct tree *tree, struct envelope envelope, const void *body)
+{
+    size_t size;
+    struct frame *frame = message_encode(envelope, body);
+    frame_data(frame, &size);
+    if (envelope.type <= MSG_LAUNCH || tree_can_carry(tree, *(const uint32_t *)body, size))
+        return frame;
+    frame_release(frame);
+    return NULL;
+}
+
 void tree_send(struct tree *tree, uint32_t to, enum message_type type, const void *body)
 {
     struct envelope envelope = {.type = (uint8_t)type, .from = tree->self, .to = to};
-    struct frame *frame = message_encode(envelope, body);
+    struct frame *frame = encode(tree, envelope, body);
+    if (!frame)
+        return;
     if (to == tree->self) {
         size_t size;
         const uint8_t *data = frame_data(frame, &size);
@@ -126,7 +152,9 @@ void tree_send_down(struct tree *tree, const struct idset *children, enum messag
     if (receivers == 0)
         return;
     struct envelope envelope = {.type = (uint8_t)type, .from = tree->self, .to = TO_NEIGHBOUR};
-    struct frame *frame = message_encode(envelope, body);
+    struct frame *frame = encode(tree, envelope, body);
+    if (!frame)
+        return;
     if (message_lane(type) == LINK_CONTROL)
         frame = compress_if_faster(frame, envelope, receivers);
     for (uint32_t child = tree->children.first; range_has(tree->children, child); child++)

@@ -37,6 +37,9 @@ void tree_detach(struct tree *tree, uint32_t neighbour);
 /* A message to this daemon itself is handled before the call returns. */
 void tree_send(struct tree *tree, uint32_t to, enum message_type type, const void *body);
 
+/* Whether that many bytes fit in a message. If not, it fails the job. */
+bool tree_can_carry(struct tree *tree, uint32_t job, size_t size);
+
 /* Not for the root. */
 void tree_send_up(struct tree *tree, enum message_type type, const void *body);
 

@@ -41,8 +41,10 @@ static bool load_settings(struct parser *parser, struct error *err)
     return borrowed_read_environment(err) && settings_load(SITE_SETTINGS, err);
 }
 
-static void make_apps(struct parser *parser)
+/* Each gets a copy of what is common, so a short command can make a huge job. */
+static bool make_apps(struct parser *parser, struct error *err)
 {
+    size_t bytes = 0;
     struct job_spec *spec = parser->spec;
     const struct app *common = &parser->common.app;
     const char *folder = common->folder ? common->folder : spec->folder;
@@ -56,7 +58,10 @@ static void make_apps(struct parser *parser)
         app->folder = xstrdup(own->folder ? own->folder : folder);
         app->pset = xstrdup(own->pset ? own->pset : common->pset);
         exports_finish(parser, &parser->drafts[i], app);
+        if (!app_count_bytes(app, &bytes, err))
+            return false;
     }
+    return true;
 }
 
 /* The daemon opens these, and has other descriptors. */
@@ -160,8 +165,8 @@ static bool finish_job(struct parser *parser, struct error *err)
         return error_set(err, "--batch-log needs --batch");
     parser->spec->dialect = (uint8_t)dialect_choose(parser->name);
     apply_settings(parser->spec);
-    make_apps(parser);
-    return wishes_finish(parser, err) && read_limits(parser->spec, err) &&
+    return make_apps(parser, err) && wishes_finish(parser, err) &&
+           job_spec_check_bytes(parser->spec, err) && read_limits(parser->spec, err) &&
            (!setting_flag("preload_binary") || shares_add_programs(parser->spec, err));
 }
 

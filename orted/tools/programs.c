@@ -71,7 +71,8 @@ static bool read_program(struct parser *parser, struct error *err)
         strv_add(&parser->draft.app.argv, *parser->words++);
     if (parser->draft.app.argv.count)
         parser_end_program(parser);
-    return true;
+    return parser->draft_count <= JOB_MAX_APPS ||
+           error_set(err, "there are more than the limit of %d programs", JOB_MAX_APPS);
 }
 
 struct file_reader {

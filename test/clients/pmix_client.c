@@ -3,6 +3,7 @@
  * "RANK of SIZE". */
 #include <pmix.h>
 #include <stdio.h>
+#include <sys/random.h>
 #include <unistd.h>
 
 static pmix_proc_t self;
@@ -76,6 +77,20 @@ static void collect(void)
 static void direct(void)
 {
     exchange(false);
+}
+
+/* Each rank brings NUMBER MiB to the fence. */
+static void bulk(void)
+{
+    size_t bytes = (size_t)number << 20;
+    char *data = malloc(bytes);
+    require(data && getrandom(data, 1 << 20, 0) > 0, "making data");
+    for (size_t done = 1 << 20; done < bytes; done += 1 << 20)
+        memcpy(data + done, data, 1 << 20); /* too far apart to be compressed */
+    pmix_value_t value = {PMIX_BYTE_OBJECT, {.bo = {data, bytes}}};
+    require(PMIx_Put(PMIX_REMOTE, "test.bulk", &value) == PMIX_SUCCESS, "put");
+    free(data);
+    require(PMIx_Commit() == PMIX_SUCCESS && fence(NULL, 0, true) == PMIX_SUCCESS, "fence");
 }
 
 /* Rank 0 asks before the last rank has anything to give. */
@@ -187,6 +202,7 @@ static const struct {
 } scenes[] = {
     {"collect", collect},
     {"direct", direct},
+    {"bulk", bulk},
     {"early-get", early_get},
     {"subsets", subsets},
     {"get-from-the-gone", get_from_the_gone},

@@ -6,6 +6,8 @@ import time
 import uuid
 from pathlib import Path
 
+import pytest
+
 SOURCE = Path(__file__).resolve().parents[2]
 PREFIX = Path(os.environ.get("TEST_PREFIX", SOURCE / "build/install")).resolve()
 PRUN = str(PREFIX / "bin/prun")
@@ -16,6 +18,15 @@ DEVNULL = subprocess.DEVNULL
 
 # Far above any healthy run, and far below the sleeps by which a test shows that nobody waited.
 PATIENCE = 30
+# How often a test repeats what may race or leak.
+ROUNDS = int(os.environ.get("TEST_ROUNDS", 25))
+LONG_ROUNDS = 500
+long_form = pytest.mark.skipif(ROUNDS < LONG_ROUNDS, reason=f"needs TEST_ROUNDS={LONG_ROUNDS}")
+
+
+def scaled(short, long):
+    """A count that is `short` by default, and `long` with TEST_ROUNDS=500."""
+    return max(short, short + (long - short) * (ROUNDS - 25) // (LONG_ROUNDS - 25))
 
 
 def wait_until(condition, seconds=PATIENCE):

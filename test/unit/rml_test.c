@@ -1,5 +1,6 @@
 #include "orted/rml/compress.h"
 #include "orted/rml/requests.h"
+#include "orted/rml/tree.h"
 #include "test/unit/support.h"
 
 static struct shape random_shape(unsigned *seed)
@@ -192,6 +193,25 @@ static void damaged_data_never_restores_to_other_bytes(void **state)
     free(data);
 }
 
+static void note_failure(void *arg, const struct envelope *envelope, union message *message)
+{
+    assert_int_equal(envelope->type, MSG_FAILED);
+    assert_non_null(strstr(message->status.text, "passes the limit of 1 GiB"));
+    *(uint32_t *)arg = message->status.job;
+}
+
+static void data_that_no_frame_can_hold_fails_its_job(void **state)
+{
+    static const struct tree_handlers handlers = {.on_message = note_failure};
+    uint32_t failed_job = 0;
+    struct tree *tree = tree_create(binary, ROOT_DAEMON, &handlers, &failed_job);
+    assert_true(tree_can_carry(tree, 6, LINK_MAX_FRAME));
+    assert_int_equal(failed_job, 0);
+    assert_false(tree_can_carry(tree, 7, LINK_MAX_FRAME + 1));
+    assert_int_equal(failed_job, 7);
+    tree_destroy(tree);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -202,6 +222,7 @@ int main(void)
         cmocka_unit_test(even_the_most_compressible_frame_is_restored),
         cmocka_unit_test(a_frame_is_left_alone_where_deflating_does_not_pay),
         cmocka_unit_test(damaged_data_never_restores_to_other_bytes),
+        cmocka_unit_test(data_that_no_frame_can_hold_fails_its_job),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
