@@ -39,17 +39,36 @@ static uint64_t room_in_group(const struct hierarchy *kind, const char *folder, 
     return MIN(room, limit - MIN(limit, use));
 }
 
-uint64_t memory_room(void)
+static uint64_t limit_of_group(const struct hierarchy *kind, const char *folder, uint64_t least)
 {
-    char *meminfo = procfs_read("/proc/meminfo");
-    uint64_t room = meminfo ? procfs_field(meminfo, "MemAvailable") : UINT64_MAX;
-    free(meminfo);
+    uint64_t limit = read_number(folder, kind->limit);
+    return limit > INT64_MAX / 2 ? least : MIN(least, limit);
+}
+
+typedef uint64_t lower_fn(const struct hierarchy *kind, const char *folder, uint64_t least);
+
+static uint64_t least_of_groups(lower_fn *lower, uint64_t least)
+{
     for (const struct hierarchy *kind = hierarchies; kind < hierarchies + ARRAY_LEN(hierarchies);
          kind++) {
         char *folder = cgroup_folder_of(getpid(), kind->controller);
         for (; folder && strlen(folder) >= strlen(CGROUP_MOUNT); *strrchr(folder, '/') = '\0')
-            room = room_in_group(kind, folder, room);
+            least = lower(kind, folder, least);
         free(folder);
     }
-    return room;
+    return least;
+}
+
+uint64_t memory_room(void)
+{
+    char *meminfo = procfs_read("/proc/meminfo");
+    uint64_t available = meminfo ? procfs_field(meminfo, "MemAvailable") : UINT64_MAX;
+    free(meminfo);
+    return least_of_groups(room_in_group, available);
+}
+
+uint64_t memory_limit(void)
+{
+    return least_of_groups(limit_of_group,
+                           (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE));
 }

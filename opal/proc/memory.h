@@ -7,4 +7,7 @@
 /* The least of what the host has available, and of what each enclosing cgroup has left. */
 uint64_t memory_room(void);
 
+/* The least of the host's memory, and of each enclosing cgroup's limit. */
+uint64_t memory_limit(void);
+
 #endif

@@ -23,7 +23,8 @@ const struct dss_record rank_report_record = DSS_RECORD(struct rank_report,
     DSS_FIELD(struct rank_report, use.most_cpu_seconds, DSS_DOUBLE),
     DSS_FIELD(struct rank_report, use.most_rss, DSS_UINT64),
     DSS_FIELD(struct rank_report, use.most_virtual_size, DSS_UINT64),
-    DSS_FIELD(struct rank_report, is_out_of_memory, DSS_BOOL));
+    DSS_FIELD(struct rank_report, is_out_of_memory, DSS_BOOL),
+    DSS_FIELD(struct rank_report, memory_limit, DSS_UINT64));
 /* clang-format on */
 
 bool report_ends_rank(const struct rank_report *report)
@@ -58,9 +59,9 @@ static void describe_failed_exit(const struct job *job, const struct rank_report
     error_set(words, "%s", status_describe(report->code).text);
     name_rank(job, report, words);
     if (report->is_out_of_memory) {
-        error_set(words, "%s: the kernel was out of memory, and killed %s at %s", words->text,
+        error_set(words, "%s: the kernel was out of memory, and killed %s at %s (the limit there is %s)", words->text,
                   WIFSIGNALED(report->code) ? "it" : "one of its processes",
-                  size_describe((double)report->use.most_rss).text);
+                  size_describe((double)report->use.most_rss).text, size_describe((double)report->memory_limit).text);
         return;
     }
     mention_limit(job, RESOURCE_PVMEM, words);

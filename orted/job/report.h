@@ -40,6 +40,7 @@ struct rank_report {
     char *node_cpus;       /* with RANK_STARTED: all that the daemon may use */
     struct rank_use use;   /* with RANK_EXITED */
     bool is_out_of_memory; /* the kernel killed it for that; or its child, and it exited with 137 */
+    uint64_t memory_limit; /* with that: what its daemon and all its ranks could have */
 };
 
 extern const struct dss_record rank_report_record;

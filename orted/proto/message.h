@@ -10,7 +10,7 @@
 #include "orted/proto/inspect.h"
 #include "orted/proto/names.h"
 
-#define MESSAGE_PROTOCOL "protocol 8"
+#define MESSAGE_PROTOCOL "protocol 9"
 
 /* What `prun` passes, before its first frame. The last is a pipe that it copies its stdin to,
  * but only on MSG_STDIN_WANTED: a rank on this host reads the real one. */

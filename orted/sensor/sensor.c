@@ -6,6 +6,7 @@
 
 #include "opal/event/loop.h"
 #include "opal/proc/mark.h"
+#include "opal/proc/memory.h"
 #include "opal/proc/procfs.h"
 #include "opal/proc/reap.h"
 #include "opal/util/text.h"
@@ -141,6 +142,8 @@ void sensor_on_exit(struct sensor *sensor, uint32_t local_index, struct rank_rep
     report->use = account->use;
     report->is_out_of_memory =
         oom_explains(report->pid, report->code, report->seconds, account->reaped_peak_rss);
+    if (report->is_out_of_memory)
+        report->memory_limit = memory_limit();
 }
 
 void sensors_begin_sweep(void)
