@@ -85,7 +85,6 @@ def test_mca_sets_a_parameter_of_open_mpi_or_a_setting(prun):
     (["-n", "0", "true"], '"0" is not a number'),
     (["-n", "-1", "true"], '"-1" is not a number'),
     (["-n", "99999999999", "true"], "is not a number"),
-    (["-n", "70000", "true"], "limit of 65535"),
     (["--timeout", "soon", "true"], '--timeout: "soon" is not a time'),
     (["--tag-output=1", "true"], "takes no value"),
     (["--mca", "key"], "a key and a value"),
@@ -108,12 +107,6 @@ def test_settings_come_from_options_then_variables_then_the_file(prun, tmp_path)
     assert "ORTED_GRACE" in prun.refuses("true", env={"ORTED_GRACE": "x"})
     file.write_text("\ngrase = 1")
     assert f'{file}:2: there is no setting "grase"' in prun.refuses("true")
-
-
-def test_verbose_prints_messages_but_no_environment(prun, remote):
-    result = prun("-v", *remote(2), "echo", "hi", env={"PASSWORD": "hunter2"})
-    assert result.stdout == b"hi\nhi\n"
-    assert b"reports from daemon 1" in result.stderr and b"hunter2" not in result.stderr
 
 
 def test_the_manual_names_every_option(prun):

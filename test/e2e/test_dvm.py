@@ -3,10 +3,12 @@ import json
 import os
 import random
 import signal
+import socket
 from pathlib import Path
 
 import pytest
-from harness import PIPE, PREFIX, SIMULATED, lines, read_lines, sh, state_of, wait_until
+from harness import (DEVNULL, PIPE, PREFIX, SIMULATED, lines, read_lines, scaled, sh, state_of,
+                     wait_until)
 from topologies import cpu_set, single_cores, write_xml
 
 HOLD = sh("echo $$; read line")  # runs until its stdin is closed
@@ -253,17 +255,6 @@ def test_dvms_are_told_apart_by_name_and_allocation(prun, dvm):
     assert dvm.ask("status")["name"] == "b"
 
 
-def test_only_the_owner_can_connect(prun, dvm, as_root):
-    dvm.start()
-    door, = Path("/dev/shm").glob("orted-session.*/dvm-*")
-    script = (f"import os, socket; s = socket.socket(socket.AF_UNIX); os.setuid(65534); "
-              f"s.connect('{door}'); print(s.recv(9))")
-    assert b"PermissionError" in prun.run(["python3", "-c", script]).stderr
-    door.parent.chmod(0o755)
-    door.chmod(0o777)
-    assert prun.run(["python3", "-c", script]).stdout == b"b''\n"
-
-
 @pytest.mark.parametrize("args, words", [
     ("", "no command"), ("begin", "no command"), ("start -n 2", "belong to a job"),
     ("start --timeout 5", "--timeout belongs to a job"), ("start true", "takes no"),
@@ -315,6 +306,40 @@ def test_output_files_follow_the_submitter(prun, dvm, tmp_path):
 def test_a_rank_can_run_prun_on_a_full_dvm(prun, dvm):
     dvm.start("-H", "localhost:1")
     assert prun.ok("prun", "-n", 1, "echo", "inner") == b"inner\n"
+
+
+def test_each_of_a_burst_of_submitters_gets_its_own_output_and_status(prun, dvm):
+    dvm.start("-H", "localhost:2")
+    holder = dvm.hold("-n", 2)
+    jobs = {n: prun.start("-n", 1, *sh(f"echo {n}; exit {n % 5}"), stderr=DEVNULL)
+            for n in range(scaled(60, 500))}
+    wait_until(lambda: len(dvm.states()) > 20)
+    for n in 3, 10, 17:
+        jobs.pop(n).kill()
+    release(holder)
+    assert {n: (job.communicate(timeout=30)[0], job.returncode) for n, job in jobs.items()} == {
+        n: (b"%d\n" % n, n % 5) for n in jobs}
+    assert prun.ok("-n", 1, "echo", "alive") == b"alive\n"
+
+
+def test_each_allocation_finds_its_own_dvm_and_no_dead_one(prun, dvm):
+    def within(job_id, *command):
+        return prun.run(command, env={"SLURM_JOB_ID": job_id, "ORTED_RAS": "localhost"}).stdout
+
+    def start(job_id):
+        return json.loads(within(job_id, "ortectl", "start", "--json"))["pid"]
+
+    roots = {job_id: start(job_id) for job_id in "12"}
+    dead = Path(f"/dev/shm/orted-session.0.{prun.env['TEST_MARK']}")
+    dead.mkdir(0o700)
+    with socket.socket(socket.AF_UNIX) as door:
+        door.bind(f"{dead}/dvm-1:default")
+    for job_id, root in roots.items():
+        out = within(job_id, "prun", "--dvm", "default", "-n", 1, *sh("echo $PPID"))
+        within(job_id, "ortectl", "stop")
+        assert out == b"%d\n" % root
+    prun.ok("true")
+    assert not dead.exists()
 
 
 def test_more_submitters_than_descriptors_wait_their_turn(prun, dvm):

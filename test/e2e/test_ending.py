@@ -5,7 +5,7 @@ import signal
 import time
 
 import pytest
-from harness import lines, parent_of, read_lines, sh, wait_until, write_script
+from harness import lines, long_form, parent_of, read_lines, sh, wait_until, write_script
 
 FAMILY = "setsid sleep 99 & sleep 99 & echo $$; wait"
 DEAF = 'trap "" INT TERM; echo up; sleep 99; :'
@@ -25,6 +25,12 @@ def test_message_follows_the_ranks_last_words(prun, layout):
 
 def test_an_early_success_ends_nothing(prun, layout):
     assert prun.ok(*layout(2), *sh("[ $PMI_RANK = 1 ] || { sleep 2; echo done; }")) == b"done\n"
+
+
+@long_form
+def test_not_even_after_half_a_minute(prun):
+    script = "[ $PMI_RANK = 1 ] || { sleep 35; echo done; }"
+    assert prun.ok("-n", 2, *sh(script), limit=90) == b"done\n"
 
 
 def test_keep_going(prun, layout):

@@ -1,19 +1,26 @@
-"""A DVM's daemons do not grow with the PMIx jobs that they have run."""
+"""A DVM's daemons do not grow with the jobs that they have run."""
+import os
 import re
 import statistics
 import time
+from pathlib import Path
 
 import pytest
-from harness import SANITIZED, SIMULATED, lines, read_proc, sh, wait_until
+from harness import SANITIZED, SIMULATED, lines, read_proc, scaled, sh, wait_until
+from test_dvm import dvm  # noqa: F401
 
-ROUNDS = 5
+STRETCHES = 5
 UNTIL_DEREGISTERED = 0.7
+
+
+def size_of(pid):
+    return 1024 * int(re.search(rb"RssAnon:\s+(\d+)", read_proc(pid, "status"))[1])
 
 
 def sizes(prun):
     """The bytes of each process that serves PMIx."""
-    return {pid: 1024 * int(re.search(rb"RssAnon:\s+(\d+)", read_proc(pid, "status"))[1])
-            for pid in prun.processes() if b"pmi_pmix.so" in read_proc(pid, "maps")}
+    return {pid: size_of(pid) for pid in prun.processes()
+            if b"pmi_pmix.so" in read_proc(pid, "maps")}
 
 
 @pytest.fixture
@@ -30,7 +37,7 @@ def growth(prun, pmix, tmp_path):
         wait_until(lambda: sizes(prun))
         (tmp_path / "jobs").write_text(f"{job}\n" * count)
         history = []
-        for _ in range(ROUNDS + 1):
+        for _ in range(STRETCHES + 1):
             assert prun("--batch", "jobs").returncode == status
             time.sleep(UNTIL_DEREGISTERED)
             history.append(sizes(prun))
@@ -60,6 +67,28 @@ def test_the_data_of_a_fence_between_nodes_is_freed(growth, pmix):
 def test_what_spawned_jobs_learn_of_each_other_is_freed(growth, build_mpi):
     job = f"-n 2 {build_mpi('openmpi4', 'mpi_spawn')} rounds"
     assert growth(["-H", "localhost:6"], job, 4) < 15000
+
+
+@pytest.mark.timeout(scaled(120, 1500))
+def test_a_stream_of_jobs_costs_the_same_at_its_end(prun, dvm, tmp_path):  # noqa: F811
+    count = scaled(200, 70000 // STRETCHES)
+    (tmp_path / "jobs").write_text("-n 1 true\n" * count)
+    dvm.start("-H", "localhost:2")
+    root = dvm.ask("status")["pid"]
+    folder = Path(prun.ok("-n", 1, "printenv", "PMIX_SERVER_TMPDIR").decode().strip())
+
+    def holdings():
+        return len(os.listdir(f"/proc/{root}/fd")) + len(os.listdir(folder))
+
+    held, sizes, nanoseconds = holdings(), [], []
+    for _ in range(STRETCHES):
+        prun.ok("--quiet", "--batch", "jobs", limit=scaled(60, 600))
+        sizes.append(size_of(root))
+        nanoseconds.append(int(read_proc(root, "schedstat").split()[0]))
+    wait_until(lambda: holdings() <= held)
+    assert SANITIZED or sizes[-1] - sizes[0] < 256 << 10
+    # Its CPU time, since the rate depends on what else runs.
+    assert nanoseconds[-1] - nanoseconds[-2] < 3 * nanoseconds[0]
 
 
 def test_a_refused_client_does_no_harm(prun, pmix):

@@ -5,7 +5,7 @@ import signal
 import subprocess
 
 import pytest
-from harness import SIMULATED, lines, read_lines, sh, wait_until
+from harness import ROUNDS, SIMULATED, lines, read_lines, sh, wait_until
 
 
 def greetings(count):
@@ -57,12 +57,12 @@ def test_mpi4py(prun):
 
 def test_exit_is_never_a_race(prun, build_mpi):
     program = build_mpi("openmpi4")
-    for _ in range(int(os.environ.get("TEST_ROUNDS", 25))):
+    for _ in range(ROUNDS):
         assert lines(prun.ok("-n", 16, program, "barrier")) == greetings(16)
 
 
 def test_exit_code_after_init_is_never_lost(prun, mpi):
-    for _ in range(int(os.environ.get("TEST_ROUNDS", 25))):
+    for _ in range(ROUNDS):
         assert prun("-n", 2, mpi, "all-exit", 3).returncode == 3
 
 

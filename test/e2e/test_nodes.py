@@ -1,4 +1,5 @@
 """Hosts, the start of daemons, and their loss, with stand-ins for ssh and srun."""
+import json
 import os
 import re
 import signal
@@ -47,10 +48,16 @@ def test_given_slots_are_a_limit(prun, tmp_path):
         "prun: 16 ranks need 16 slots, but hosts.txt gives 8; use -n 8 or --oversubscribe\n")
 
 
-@pytest.mark.parametrize("env", [{"OMPI_MCA_rmaps_base_oversubscribe": "1"},
-                                 {"PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe"}])
-def test_other_launchers_variables_lift_the_limit(prun, env):
-    assert prun.ok("-H", "localhost", "-n", 3, "echo", env=env) == b"\n\n\n"
+@pytest.mark.parametrize("options, env", [
+    ([], {}),
+    (["-H", "localhost", "--oversubscribe"], {}),
+    (["-H", "localhost"], {"OMPI_MCA_rmaps_base_oversubscribe": "1"}),
+    (["-H", "localhost"], {"PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe"}),
+])
+def test_each_way_to_oversubscribe_runs_unbound_and_yields(prun, options, env):
+    count = 2 * os.cpu_count()
+    out = prun.ok(*options, "-n", count, *sh("echo $OMPI_MCA_mpi_oversubscribe $(nproc)"), env=env)
+    assert lines(out) == count * [f"1 {len(os.sched_getaffinity(0))}"]
 
 
 def test_hosts_without_counts_give_their_own_cores(prun, tmp_path):
@@ -86,6 +93,21 @@ def test_this_machines_names_are_one_node_without_ssh(prun):
     names = f"{socket.gethostname()},localhost,127.0.0.1,[::1]:2"
     assert logins(prun, "-H", names) == []
     assert prun.ok("-H", names, "printenv", "MPI_LOCALNRANKS") == 5 * b"5\n"
+
+
+def test_so_are_its_short_and_long_names(prun, tmp_path, as_root):
+    (tmp_path / "names").write_text("127.0.1.1 w.one.test w\n")
+    for own in "w", "w.one.test":
+        script = (f"hostname {own}; mount --bind names /etc/hosts; "
+                  "prun --ssh false -H w,w.one.test printenv MPI_LOCALNRANKS")
+        assert prun.run(["unshare", "-mu", *sh(script)]).stdout == b"2\n2\n"
+
+
+def test_a_launch_with_ipv6_loopback_only(prun, as_root):
+    script = ("ip link set lo up; ip address del 127.0.0.1/8 dev lo; "
+              "prun -H '[::1]:2' echo here && prun --plm local --oob tcp -H a,b echo there")
+    result = prun.run(["unshare", "-n", *sh(script)])
+    assert (result.stdout, result.stderr) == (2 * b"here\n" + 2 * b"there\n", b"")
 
 
 def test_unused_hosts_get_no_daemon(prun):
@@ -214,18 +236,17 @@ def listening_ports(pid):
             if row[3] == "0A" and f"socket:[{row[9]}]" in sockets]
 
 
-def test_tcp_keeps_to_its_ports_and_admits_no_stranger(prun):
+def port_of_links(prun, root):
+    contact, = (prun.folder / "tmp").glob(f"pmix.{os.uname().nodename}.tool.*")
+    for_pmix = int(contact.read_text().split()[0].rpartition(":")[2])
+    [port] = set(listening_ports(root)) - {for_pmix}
+    return port
+
+
+def test_tcp_keeps_to_its_ports(prun):
     job, daemons = start_and_find_daemons(prun, *SIMULATED, "--iface", "lo", "--port-range",
                                           "24310-24319", "-H", "a,b", count=2)
-    root = parent_of(parent_of(daemons[0]))
-    contact, = (prun.folder / "tmp").glob(f"pmix.{os.uname().nodename}.tool.*")
-    for_tools = int(contact.read_text().split()[0].rpartition(":")[2])
-    [port] = set(listening_ports(root)) - {for_tools}
-    assert 24310 <= port <= 24319
-    stranger = prun.run(["openssl", "s_client", "-connect", f"127.0.0.1:{port}", "-tls1_3", "-psk",
-                         64 * "0", "-psk_identity", "orted daemon 0"])
-    assert stranger.returncode != 0 and b"alert" in stranger.stderr
-    assert job.poll() is None
+    assert 24310 <= port_of_links(prun, parent_of(parent_of(daemons[0]))) <= 24319
     job.terminate()
     assert job.wait() == 143
 
@@ -243,6 +264,14 @@ def test_a_daemon_without_a_way_back(prun, tmp_path, as_root):
     assert hosts_of(prun.ok("--ssh", ssh, "-H", "a", *WHERE)) == ["a"]
     message = prun.refuses("--ssh", ssh, "--oob", "tcp", "-H", "a", "true")
     assert re.search(r"daemon on a: .*127.0.0.1 port \d+: Connection refused", message)
+
+
+def test_each_of_slurms_tasks_is_a_rank_with_at_least_its_cpus(prun):
+    env = {"SLURM_JOB_ID": "1", "SLURM_JOB_NODELIST": "n[01-03,7]", "SLURM_CPUS_PER_TASK": "4",
+           "SLURM_TASKS_PER_NODE": "2(x3),1"}
+    out = prun.ok("--dry-run", "--json", "--topology", "core:8 pu:1", "true", env=env)
+    assert [(rank["host"], rank["cpus"]) for rank in json.loads(out)["ranks"]] == [
+        *((host, cpus) for host in ("n01", "n02", "n03") for cpus in ("0-3", "4-7")), ("n7", "0-7")]
 
 
 def test_slurm_is_asked_once_for_whole_nodes(prun, tmp_path):

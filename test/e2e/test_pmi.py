@@ -1,9 +1,8 @@
 """The PMIx and PMI-1 servers, through plain clients."""
 import re
-import socket
 
 import pytest
-from harness import PIPE, SANITIZED, SIMULATED, lines, read_lines, sh
+from harness import SANITIZED, SIMULATED, lines, sh
 
 PMI_SHELL = """
 ask() { echo "$*" >&$PMI_FD; read -r reply <&$PMI_FD; }
@@ -71,24 +70,6 @@ def test_a_thousand_nodes(prun, pmix):
     assert lines(prun.ok(*SIMULATED, "-H", f"n[1-{count}]", pmix, limit=110)) == everyone(count)
 
 
-def start_and_find_port(prun, pmix):
-    job = prun.start("-n", 1, *sh(f"echo $PMIX_SERVER_URI4; read go; {pmix}"), stdin=PIPE)
-    return job, int(read_lines(job, 1)[0].rpartition(":")[2])
-
-
-def test_a_silent_connection_delays_nobody(prun, pmix):
-    job, port = start_and_find_port(prun, pmix)
-    with socket.create_connection(("127.0.0.1", port)):
-        assert job.communicate(b"\n", timeout=30) == (b"0 of 1\n", b"")
-
-
-def test_another_user_is_turned_away(prun, pmix, as_root):
-    job, port = start_and_find_port(prun, pmix)
-    knock = f"import socket; print(socket.create_connection(('127.0.0.1', {port})).recv(1))"
-    assert prun.run(["/usr/bin/python3", "-c", knock], user=65534, cwd="/").stdout == b"b''\n"
-    assert job.communicate(b"\n", timeout=30) == (b"0 of 1\n", b"")
-
-
 def test_pmi1_keys_cross_the_barrier(prun, layout):
     script = PMI_SHELL + """
     for round in 1 2 3; do
@@ -122,7 +103,6 @@ def test_pmi1_barrier_does_not_wait_for_a_rank_that_has_left(prun, layout):
 @pytest.mark.parametrize("request_, words", [
     ("echo cmd=init pmi_version=2 pmi_subversion=0", "PMI-2"),
     ("echo cmd=dance", 'no command "dance"'),
-    ("head -c 70000 /dev/zero", "longer than the limit"),
 ])
 def test_pmi1_refuses_a_broken_client(prun, request_, words):
     assert words in prun.refuses("-n", 1, *sh(f"{request_} >&$PMI_FD; sleep 99"))

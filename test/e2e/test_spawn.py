@@ -1,9 +1,10 @@
 """Jobs start other jobs, and connect to them."""
+import os
 import subprocess
 from collections import Counter
 
 import pytest
-from harness import SIMULATED, lines, read_lines
+from harness import PIPE, SIMULATED, lines, read_lines, scaled, sh, wait_until
 
 HERE = ["-H", "localhost:4"]
 APART = [*SIMULATED, "-H", "a:2,b:2", "--map-by", "node"]
@@ -31,6 +32,21 @@ def test_many_rounds_need_no_more_descriptors(prun, program, hosts):
     result = prun.run(["prlimit", "--nofile=256", "prun", *hosts, "-n", 2, program, "rounds", 15],
                       limit=90)
     assert (result.returncode, result.stdout) == (0, b"parent 60\n")
+
+
+@pytest.mark.timeout(scaled(120, 1500))
+def test_spawns_without_a_free_slot_leave_no_descriptor(prun, build_mpi):
+    program = build_mpi("openmpi4", "mpi_spawn")
+    count = scaled(8, 1000)
+    job = prun.spawn(["prlimit", "--nofile=256", "prun", "-H", "localhost:2", "-n", 1, *sh(
+        f"for n in 1 {count}; do {program} rounds $n; echo $PPID; read line; done")], stdin=PIPE)
+    table = f"/proc/{read_lines(job, 2)[1]}/fd"
+    at_first = len(os.listdir(table))
+    job.stdin.write(b"\n")
+    job.stdin.flush()
+    assert read_lines(job, 2)[0] == f"parent {3 * count}"
+    wait_until(lambda: len(os.listdir(table)) <= at_first)
+    assert job.communicate(b"\n", timeout=30) == (b"", b"")
 
 
 @pytest.mark.parametrize("mode, status, words", [("fail", 9, b"exited with 9"),

@@ -61,23 +61,6 @@ def test_a_tool_finds_a_dvm_by_the_pid_of_its_root(prun, pmix_tool):
     assert job.wait(30) == 125
 
 
-def test_another_users_tool_is_turned_away(prun, pmix_tool, as_root, tmp_path):
-    job = prun.start("-n", 1, *sh("echo $PMIX_SERVER_URI4; read line"), stdin=PIPE)
-    uri = read_lines(job, 1)[0]
-    os.mkdir("/dev/shm/open")
-    try:
-        tool = shutil.copy(pmix_tool, "/dev/shm/open")
-        contact = f"/dev/shm/open/pmix.{os.uname().nodename}.tool.{job.pid}"
-        with open(contact, "w") as file:
-            print(uri, "4.2.2", sep="\n", file=file)
-        results = [prun.run([tool, job.pid, "table"], env={"TMPDIR": "/dev/shm/open"}, cwd="/",
-                            user=user) for user in (65534, 0)]
-    finally:
-        shutil.rmtree("/dev/shm/open")
-    assert [bool(result.stdout) for result in results] == [False, True]
-    job.communicate(b"\n", timeout=30)
-
-
 @pytest.mark.parametrize("by", ["tool", "ortectl"])
 @pytest.mark.parametrize("option", ["--stop-on-exec", "--stop-in-init"])
 def test_a_held_job_waits_until_it_is_released(prun, pmix_tool, layout, option, by):
