@@ -88,7 +88,6 @@ uint32_t *map_expand(const struct map *map, uint32_t size)
     return node_of;
 }
 
-/* A reader repeats the whole vector until it has placed all ranks. */
 static bool is_one_cycle(const struct map *map)
 {
     const struct map_block *blocks = map->blocks;
@@ -96,9 +95,8 @@ static bool is_one_cycle(const struct map *map)
                                      blocks[1].nodes < blocks[0].nodes && blocks[1].repeats == 1);
 }
 
-char *map_to_pmi(const struct map *map, size_t max_length)
+static char *write_vector(const struct map *map, size_t max_length, bool cycles)
 {
-    bool cycles = is_one_cycle(map);
     struct bytebuf text = {0};
     bytebuf_add(&text, "(vector", strlen("(vector"));
     for (size_t i = 0; i < (cycles ? 1 : map->block_count) && text.size < max_length; i++) {
@@ -113,4 +111,10 @@ char *map_to_pmi(const struct map *map, size_t max_length)
     else
         bytebuf_add(&text, ")", sizeof ")");
     return (char *)text.data;
+}
+
+char *map_to_pmi(const struct map *map, size_t max_length, bool may_cycle)
+{
+    char *text = write_vector(map, max_length, false);
+    return !text && may_cycle && is_one_cycle(map) ? write_vector(map, max_length, true) : text;
 }

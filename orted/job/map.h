@@ -28,7 +28,9 @@ void map_build(struct map *map, const uint32_t *daemon_of, uint32_t size, size_t
 /* Returns each rank's node, which the caller frees; NULL if the map does not hold `size` ranks. */
 uint32_t *map_expand(const struct map *map, uint32_t size);
 
-/* The value of PMI_process_mapping, which the caller frees; NULL if it passes `max_length`. */
-char *map_to_pmi(const struct map *map, size_t max_length);
+/* The value of PMI_process_mapping, which the caller frees; NULL if it passes `max_length`.
+ * It lists every rank if that fits. If not, `may_cycle` allows one round, for a reader to repeat.
+ */
+char *map_to_pmi(const struct map *map, size_t max_length, bool may_cycle);
 
 #endif

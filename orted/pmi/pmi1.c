@@ -123,13 +123,20 @@ static void on_put(struct client *client, const struct pmi1_request *request)
     reply(client, "cmd=put_result %s", fits ? "rc=0" : "rc=-1 msg=bad_kvsname_key_or_value");
 }
 
+/* Intel MPI cannot repeat a round of the mapping. Given none, it compares host names. */
+static const char *process_mapping(struct pmi1 *server)
+{
+    const struct job_plan *plan = &server->services->job->plan;
+    if (!server->mapping)
+        server->mapping =
+            map_to_pmi(&plan->map, MAX_MAPPING, !env_get(&plan->spec.env, "I_MPI_ROOT"));
+    return server->mapping;
+}
+
 static const char *look_up(struct pmi1 *server, const char *key)
 {
-    if (strcmp(key, "PMI_process_mapping") == 0) {
-        if (!server->mapping)
-            server->mapping = map_to_pmi(&server->services->job->plan.map, MAX_MAPPING);
-        return server->mapping;
-    }
+    if (strcmp(key, "PMI_process_mapping") == 0)
+        return process_mapping(server);
     if (strcmp(key, "PMI_hwloc_xmlfile") == 0)
         return node_topology_file(&server->services->node);
     const char *value = store_get(&server->store, key);

@@ -95,6 +95,18 @@ def test_pmi1_answers_at_once_what_it_does_not_have(prun):
         "cmd=lookup_result rc=1 msg=no_such_name"]
 
 
+@pytest.mark.parametrize("count, env, answer", [
+    (3, {}, "rc=0 value=(vector,(0,2,1),(0,1,1))"),
+    (220, {}, "rc=0 value=(vector,(0,2,1))"),
+    (220, {"I_MPI_ROOT": "/opt/intel"}, "rc=-1 msg=no_such_key"),
+])
+def test_pmi1_mapping_is_cut_to_one_round_only_if_need_be(prun, count, env, answer):
+    script = PMI_SHELL + 'ask cmd=get $store key=PMI_process_mapping; echo "$reply"'
+    out = prun.ok(*SIMULATED, "-H", "a:110,b:110", "--map-by", "node", "-n", count,
+                  *sh(f"[ $PMI_RANK = 0 ] || exit 0; {script}; ask cmd=finalize"), env=env)
+    assert out.decode() == f"cmd=get_result {answer}\n"
+
+
 def test_pmi1_barrier_does_not_wait_for_a_rank_that_has_left(prun, layout):
     script = PMI_SHELL + "[ $PMI_RANK = 1 ] || ask cmd=barrier_in; ask cmd=finalize"
     assert "barrier for one that has ended" in prun.refuses(*layout(3), *sh(script))

@@ -77,7 +77,7 @@ static void exercise_job(const struct job *job)
     for (size_t i = 0; i < spec->share_count; i++)
         free(share_path(spec, i, job->plan.name));
     free(strv_join(&spec->env, ""));
-    free(map_to_pmi(&job->plan.map, 1024));
+    free(map_to_pmi(&job->plan.map, 1024, true));
     read_policies(spec);
 }
 

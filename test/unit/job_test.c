@@ -58,11 +58,15 @@ static void random_placements_come_back_from_the_map_and_from_its_pmi_form(void 
         assert_null(map_expand(&map, size - 1));
         assert_null(map_expand(&map, size + 1));
 
-        char *text = map_to_pmi(&map, 1024);
+        char *text = map_to_pmi(&map, 1024, true);
         assert_non_null(text);
         assert_pmi_places(text, node_of, size);
-        assert_null(map_to_pmi(&map, strlen(text) - 1));
-        assert_owned_text(map_to_pmi(&map, strlen(text)), text);
+        assert_owned_text(map_to_pmi(&map, strlen(text), true), text);
+        assert_null(map_to_pmi(&map, strlen(text) - 1, false));
+        char *cycle = map_to_pmi(&map, strlen(text) - 1, true);
+        if (cycle)
+            assert_pmi_places(cycle, node_of, size);
+        free(cycle);
         free(text);
         free(node_of);
         dss_free_record(&map_record, &map);
@@ -77,7 +81,8 @@ static void a_regular_placement_is_small_at_any_size(void **state)
         daemon_of[rank] = rank / 2 % 1000;
     map_build(&map, daemon_of, ARRAY_LEN(daemon_of), 1000);
     assert_int_equal(map.block_count, 2);
-    assert_owned_text(map_to_pmi(&map, 1024), "(vector,(0,1000,2))");
+    assert_owned_text(map_to_pmi(&map, 256, true), "(vector,(0,1000,2))");
+    assert_null(map_to_pmi(&map, 256, false));
     dss_free_record(&map_record, &map);
 }
 
