@@ -65,9 +65,9 @@ bool session_create(struct session *session, struct error *err)
 
 static bool is_library_file(const char *name)
 {
-    static const char *const prefixes[] = {"mpich_shar_tmp", "mpich_shm_",  "mpich_vci_",
-                                           "ucx_shm_posix_", "psm_shm.",    "psm2_shm.",
-                                           "psm3_shm.",      "sm_segment.", "vader_segment."};
+    static const char *const prefixes[] = {
+        "mpich_shar_tmp", "mpich_shm_", "mpich_vci_",  "ucx_shm_posix_", "psm_shm.",
+        "psm2_shm.",      "psm3_shm.",  "sm_segment.", "vader_segment.", "Intel_MPI_"};
     for (size_t i = 0; i < ARRAY_LEN(prefixes); i++)
         if (text_starts_with(name, prefixes[i]))
             return true;
