@@ -169,6 +169,15 @@ static void add_mpich(struct strv *env, const struct job *job)
         env_default(env, "GFORTRAN_UNBUFFERED_PRECONNECTED", "y");
 }
 
+static void add_intel_mpi(struct strv *env, const struct node_facts *node)
+{
+    /* In an allocation it would take Slurm's variables for the placement, and not ask us. */
+    env_default(env, "I_MPI_NODEMAP_ALGORITHM", "pmi_process_mapping");
+    /* Otherwise it spins through whole time slices. */
+    if (node->is_oversubscribed && !env_get(env, "I_MPI_THREAD_YIELD"))
+        env_default(env, "I_MPI_WAIT_MODE", "1");
+}
+
 static void add_shares(struct strv *env, const struct job_spec *spec, const struct node_facts *node)
 {
     for (size_t i = 0; i < spec->share_count; i++) {
@@ -200,6 +209,7 @@ void environment_for_app(struct strv *env, const struct job *job, uint32_t app,
     describe_apps(env, spec, &spec->apps[app]);
     add_open_mpi(env, job, node);
     add_mpich(env, job);
+    add_intel_mpi(env, node);
 }
 
 void environment_for_rank(struct strv *env, const struct job *job, uint32_t local_index)

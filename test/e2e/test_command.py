@@ -31,6 +31,15 @@ def test_more_ranks_than_cores_run_and_yield(prun):
     assert prun.ok("-n", 1, "printenv", "OMPI_MCA_mpi_oversubscribe") == b"0\n"
 
 
+@pytest.mark.parametrize("is_crowded, env, mode", [
+    (False, {}, "unset"), (True, {}, "1"), (True, {"I_MPI_WAIT_MODE": "0"}, "0"),
+    (True, {"I_MPI_THREAD_YIELD": "2"}, "unset")])
+def test_intel_mpi_is_told_to_wait_on_a_crowded_node(prun, is_crowded, env, mode):
+    count = os.cpu_count() + 1 if is_crowded else 1
+    assert lines(prun.ok("-n", count, *sh("echo ${I_MPI_WAIT_MODE-unset}"), env=env)) == count * [
+        mode]
+
+
 def test_programs_joined_by_a_colon(prun, layout):
     out = prun.ok(*layout(3)[:-2], "-n", 2, "-x", "A=1", *sh("echo $PMI_RANK $A $PWD"), ":",
                   "--wdir", "/usr", *sh("echo $PMI_RANK $A $PWD $(pwd -P)"))
