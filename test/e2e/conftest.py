@@ -16,6 +16,8 @@ COMPILERS = {
     "mpich4": ("mpicc.mpich", "the package libmpich-dev"),
     "openmpi5": (CONDA / "openmpi5/bin/mpicc", "micromamba, for conda-forge's openmpi"),
     "mpich5": (CONDA / "mpich5/bin/mpicc", "micromamba, for conda-forge's mpich"),
+    "mvapich": (CONDA / "mvapich/bin/mpicc", "micromamba, for conda-forge's mvapich"),
+    "intelmpi": (CONDA / "intelmpi/bin/mpiexec", "micromamba, for conda-forge's impi_rt"),
 }
 # A guardian kills the simulated daemons below a dead one, even while LeakSanitizer scans them.
 KILLED_IN_LEAK_CHECK = r"(==\d+==Unable to get registers from thread \d+\.\n)*"
@@ -63,6 +65,14 @@ def remote(request):
     return REMOTE_LAYOUTS[request.param]
 
 
+def compile_command(name, source):
+    if name != "intelmpi":
+        return [COMPILERS[name][0], source]
+    # Its package has no headers, but it shares its ABI with MPICH.
+    headers = subprocess.check_output(["pkg-config", "--cflags-only-I", "mpich"], text=True).split()
+    return ["gcc", *headers, source, CONDA / name / "lib/libmpi.so"]
+
+
 @pytest.fixture(scope="session")
 def build_mpi(tmp_path_factory):
     folder = tmp_path_factory.mktemp("mpi")
@@ -75,16 +85,22 @@ def build_mpi(tmp_path_factory):
         program.parent.mkdir(exist_ok=True)
         rpath = [f"-Wl,-rpath,{CONDA / name}/lib"] if isinstance(compiler, Path) else []
         if not program.exists():
-            subprocess.run([compiler, SOURCE / within / f"{client}.c", "-o", program, *rpath,
-                            *flags],
+            subprocess.run([*compile_command(name, SOURCE / within / f"{client}.c"), "-o", program,
+                            *rpath, *flags],
                            env={**os.environ, "OMPI_CC": "gcc", "MPICH_CC": "gcc"}, check=True)
         return str(program)
 
     return build
 
 
-@pytest.fixture(params=COMPILERS)
+@pytest.fixture(params=["openmpi4", "mpich4", "openmpi5", "mpich5"])
 def mpi(request, build_mpi):
+    return build_mpi(request.param)
+
+
+@pytest.fixture(params=COMPILERS)
+def every_mpi(request, build_mpi):
+    """Also MPICH's derivatives, which start too slowly to join every test."""
     return build_mpi(request.param)
 
 

@@ -50,6 +50,12 @@ def test_mpi_over_ssh(cluster, mpi, options):
     assert succeeds(cluster(f"prun {options} -H n1,n2:2,n3 {mpi}")) == GREETINGS
 
 
+@pytest.mark.parametrize("mpi", ["mvapich", "intelmpi"], indirect=True)
+def test_mpichs_derivatives_over_ssh_and_slurm(cluster, mpi):
+    script = f"prun -H n1,n2:2,n3 {mpi} && salloc -Q -N3 -n4 prun --map-by node {mpi}"
+    assert succeeds(cluster(script, "--slurm")) == sorted(2 * GREETINGS)
+
+
 def test_mpich_4_on_one_remote_host(cluster, build_mpi):
     assert succeeds(cluster(f"prun -H n2:4 {build_mpi('mpich4')}")) == GREETINGS
 

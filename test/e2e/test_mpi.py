@@ -12,8 +12,8 @@ def greetings(count):
     return sorted(f"{rank} of {count} sum {sum(range(count))}" for rank in range(count))
 
 
-def test_ranks_find_each_other(prun, mpi):
-    assert lines(prun.ok("-n", 3, mpi)) == greetings(3)
+def test_ranks_find_each_other(prun, every_mpi):
+    assert lines(prun.ok("-n", 3, every_mpi)) == greetings(3)
 
 
 def test_ranks_find_each_other_through_a_shell(prun, mpi):
@@ -34,18 +34,23 @@ def test_a_job_can_run_inside_another(prun, mpi):
     assert lines(prun.ok("-n", 1, "prun", "-n", 3, mpi)) == greetings(3)
 
 
-def test_a_slurm_allocation_does_not_make_singletons(prun, mpi):
+def test_a_slurm_allocation_does_not_make_singletons(prun, every_mpi):
     env = {"SLURM_JOBID": "7", "SLURM_JOB_ID": "7", "SLURM_NODELIST": "localhost",
            "SLURM_TASKS_PER_NODE": "2", "SLURM_PROCID": "0", "PBS_JOBID": "8"}
-    assert lines(prun.ok(mpi, env=env)) == greetings(2)
+    assert lines(prun.ok(every_mpi, env=env)) == greetings(2)
 
 
-def test_mpi_knows_programs_nodes_and_universe(prun, mpi):
-    out = prun.ok(*SIMULATED, "-H", "a:2,b:3", "-n", 1, mpi, "describe", ":", "-n", 2, mpi,
-                  "describe")
+def test_mpi_knows_programs_nodes_and_universe(prun, every_mpi):
+    out = prun.ok(*SIMULATED, "-H", "a:2,b:3", "-n", 1, every_mpi, "describe", ":",
+                  "-n", 2, every_mpi, "describe")
     assert [line for line in lines(out) if line.startswith("rank")] == [
         "rank 0 app 0 node 2 universe 5", "rank 1 app 1 node 2 universe 5",
         "rank 2 app 1 node 1 universe 5"]
+
+
+def test_mpi_knows_its_node_when_ranks_are_dealt_in_turn(prun, every_mpi):
+    out = prun.ok(*SIMULATED, "-H", "a:2,b:1", "--map-by", "node", every_mpi, "describe")
+    assert re.findall(r"node (\d)", "".join(lines(out))) == ["2", "1", "2"]
 
 
 def test_mpi4py(prun):
@@ -73,8 +78,8 @@ def test_exit_code_after_init_is_never_lost(prun, mpi):
     (["one-aborts", 0], 1, "aborted the job with code 0"),
     (["one-exits", 0], 1, "without calling MPI_Finalize"),
 ])
-def test_first_failure_decides(prun, mpi, scene, status, words):
-    result = prun("-n", 3, mpi, *scene)
+def test_first_failure_decides(prun, every_mpi, scene, status, words):
+    result = prun("-n", 3, every_mpi, *scene)
     assert result.returncode == status
     [message] = re.findall(r"^prun: .*", result.stderr.decode(), re.MULTILINE)
     assert re.match(r"prun: rank 1 \(pid \d+ on \S+\)", message) and words in message
@@ -90,8 +95,8 @@ def test_open_mpi_5_gets_its_message_out(prun, build_mpi):
 
 
 @pytest.mark.parametrize("options", [[], ["--keep-going"], [*SIMULATED, "-H", "a,b"]])
-def test_a_rank_that_never_inits_is_named(prun, mpi, options):
-    result = prun(*options, "-n", 2, *sh(f'[ $PMI_RANK = 1 ] || exec {mpi}'))
+def test_a_rank_that_never_inits_is_named(prun, every_mpi, options):
+    result = prun(*options, "-n", 2, *sh(f'[ $PMI_RANK = 1 ] || exec {every_mpi}'))
     assert result.returncode != 0
     assert re.search(rb"prun: .*rank 1 .*without calling MPI_Init", result.stderr)
 
@@ -105,9 +110,9 @@ def test_a_parent_does_not_wait_for_a_child_without_mpi(prun, mpi):
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
-def test_no_segment_outlives_a_killed_job(prun, mpi, ending):
+def test_no_segment_outlives_a_killed_job(prun, every_mpi, ending):
     before = os.listdir("/dev/shm")
-    job = prun.start("-n", 2, mpi, "wait")
+    job = prun.start("-n", 2, every_mpi, "wait")
     read_lines(job, 2)
     job.send_signal(ending)
     wait_until(lambda: not prun.processes())

@@ -5,7 +5,8 @@ from test_dvm import dvm  # noqa: F401
 from test_pmi import PMI_SHELL
 
 
-@pytest.mark.parametrize("library", ["openmpi4", "openmpi5", "mpich4", "mpich5"])
+@pytest.mark.parametrize("library", ["openmpi4", "openmpi5", "mpich4", "mpich5", "mvapich",
+                                     "intelmpi"])
 def test_mpi_publishes_and_looks_up(prun, build_mpi, layout, library):
     out = prun.ok(*layout(3), build_mpi(library, "mpi_names"))
     assert out == 3 * b"tag#0$port=7$ then nothing\n"

@@ -22,6 +22,12 @@ def test_children_join_their_parents_and_prun_waits_for_them(prun, program, host
     assert shown == ["child late 0 of 4", "child late 1 of 4", "parent 4"]
 
 
+@pytest.mark.parametrize("program", ["mvapich", "intelmpi"], indirect=True)
+def test_mpichs_derivatives_spawn_too(prun, program):
+    assert lines(prun.ok(*SIMULATED, "-H", "a:1,b:*", "-n", 1, program, "late", 1, "b")) == [
+        "child late 0 of 3 on b", "child late 1 of 3 on b", "parent 3"]
+
+
 def test_several_programs_start_on_the_host_that_is_named(prun, program):
     assert lines(prun.ok(*SIMULATED, "-H", "a:1,b:*", "-n", 1, program, "multiple", 1, "b")) == [
         "child a b 0 of 4 on b", "child c 1 of 4 on b", "child c 2 of 4 on b", "parent 4"]
