@@ -102,9 +102,10 @@ static void on_message(void *arg, const struct envelope *envelope, union message
 void daemon_report_lost(struct daemon *daemon, struct msg_lost lost)
 {
     uint32_t id = lost.daemon;
-    lost.had_finished =
-        range_has(daemon->tree->children, id) && node_jobs_are_done_with(daemon, id);
+    if (range_has(daemon->tree->children, id))
+        node_jobs_list_finished(daemon, &lost);
     tree_send(daemon->tree, ROOT_DAEMON, MSG_LOST, &lost);
+    free(lost.finished_jobs);
     if (range_has(daemon->tree->children, id) && idset_add(&daemon->lost_children, id)) {
         tree_detach(daemon->tree, id);
         node_jobs_on_child_lost(daemon, id);

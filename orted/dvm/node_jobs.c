@@ -142,14 +142,14 @@ void node_jobs_list_segments(const struct daemon *daemon, struct bytebuf *listin
         stock_list(&each->stock, listings);
 }
 
-bool node_jobs_are_done_with(const struct daemon *daemon, uint32_t child)
+void node_jobs_list_finished(const struct daemon *daemon, struct msg_lost *lost)
 {
-    const struct node_job *node_job;
-    LL_FOREACH (daemon->jobs, node_job) {
-        if (outflow_awaits(node_job->services.outflow, child))
-            return false;
-    }
-    return daemon->jobs != NULL;
+    struct bytebuf ids = {0};
+    for (const struct node_job *each = daemon->jobs; each; each = each->next)
+        if (!outflow_awaits(each->services.outflow, lost->daemon))
+            bytebuf_add(&ids, &each->job->plan.id, sizeof(uint32_t));
+    lost->finished_jobs = (uint32_t *)ids.data;
+    lost->finished_count = ids.size / sizeof(uint32_t);
 }
 
 void node_jobs_on_child_lost(struct daemon *daemon, uint32_t child)

@@ -15,8 +15,8 @@ void node_jobs_read(const struct daemon *daemon, const struct msg_probe *probe,
 
 void node_jobs_list_segments(const struct daemon *daemon, struct bytebuf *listings);
 
-/* Whether there are jobs, and all have heard the last from that child. */
-bool node_jobs_are_done_with(const struct daemon *daemon, uint32_t child);
+/* Notes the jobs that need nothing more from a lost child. The caller frees the list. */
+void node_jobs_list_finished(const struct daemon *daemon, struct msg_lost *lost);
 void node_jobs_on_child_lost(struct daemon *daemon, uint32_t child);
 void node_jobs_on_daemon_lost(struct daemon *daemon, uint32_t lost);
 

@@ -292,10 +292,18 @@ static uint32_t count_ranks_below(const struct root_job *job, uint32_t top)
     return count;
 }
 
+static bool had_finished(const struct root_job *job, const struct msg_lost *lost)
+{
+    for (size_t i = 0; i < lost->finished_count; i++)
+        if (lost->finished_jobs[i] == job->job->plan.id)
+            return true;
+    return false;
+}
+
 void root_job_on_lost(struct root_job *job, const struct msg_lost *lost)
 {
     uint32_t count = job->node_job ? count_ranks_below(job, lost->daemon) : 0;
-    if (count == 0 || lost->had_finished)
+    if (count == 0 || had_finished(job, lost))
         return;
     struct error words;
     error_set(&words, "%s; %u of %u ranks went with it", lost->text, count, job->job->size);

@@ -68,7 +68,7 @@ static const struct dss_record lost = DSS_RECORD(struct msg_lost,
     DSS_FIELD(struct msg_lost, daemon, DSS_UINT32),
     DSS_FIELD(struct msg_lost, text, DSS_STRING),
     DSS_FIELD(struct msg_lost, root_might_start_it, DSS_BOOL),
-    DSS_FIELD(struct msg_lost, had_finished, DSS_BOOL));
+    DSS_ARRAY(struct msg_lost, finished_jobs, finished_count, DSS_JOB_ID));
 
 static const struct dss_record compressed = DSS_RECORD(struct msg_compressed,
     DSS_FIELD(struct msg_compressed, size, DSS_UINT32),

@@ -147,7 +147,8 @@ struct msg_lost {
     uint32_t daemon;
     char *text;
     bool root_might_start_it; /* another daemon could not */
-    bool had_finished;        /* its ranks had ended, and all their output had come */
+    uint32_t *finished_jobs;  /* those whose ranks there had ended, and whose output had come */
+    size_t finished_count;
 };
 
 /* Another frame, deflated. */

@@ -11,7 +11,7 @@ import time
 import pytest
 from fault_kinds import fill, limit_descriptors
 from fault_round import Round
-from harness import PATIENCE, PIPE, lines, read_lines, sh, wait_until
+from harness import PATIENCE, PIPE, SIMULATED, lines, read_lines, sh, wait_until
 
 FIRST_SEED = int(os.environ.get("TEST_SEED", 0))
 ROUNDS = int(os.environ.get("TEST_ROUNDS", 16))
@@ -56,6 +56,25 @@ def test_a_frozen_root_keeps_no_submitter_and_no_reader_waiting(prun, root):
     os.kill(daemon, signal.SIGSTOP)
     assert "DVM" in prun.refuses("true")
     assert b"lost the DVM" in running.communicate(timeout=PATIENCE)[1]
+
+
+def test_a_job_fails_if_its_node_is_lost_while_the_launch_is_on_its_way(prun):
+    prun.run(["ortectl", "start", *SIMULATED, "--fanout", 1, "-H", "a:2,b:2,c:2"])
+    prun.env["ORTED_DVM"] = "default"
+    a, c = (int(prun.ok("-H", host, *sh("echo $PPID"))) for host in "ac")
+    bystander = prun.start("-H", "b", *sh("echo; read line"), stdin=PIPE)
+    read_lines(bystander, 1)
+    os.kill(a, signal.SIGSTOP)
+    job = prun.start("-H", "c", "true")
+    wait_until(lambda: json.loads(prun.run(["ortectl", "status", "--json"]).stdout)["running"] == 2)
+    os.kill(c, signal.SIGKILL)
+    time.sleep(0.5)  # for b to report it, knowing only of the bystander
+    os.kill(a, signal.SIGCONT)
+    errors = job.communicate(timeout=PATIENCE)[1]
+    bystander.communicate(b"\n", timeout=PATIENCE)
+    prun.run(["ortectl", "stop"])
+    assert (job.returncode, bystander.returncode) == (125, 0)
+    assert b"lost the daemon on c" in errors
 
 
 def test_pmix_works_again_once_there_is_space(prun, pmix, small_folders, root):

@@ -68,7 +68,7 @@ static const union message samples[MESSAGE_TYPES] = {
     [MSG_LISTENING] = CONTACT,
     [MSG_READY] = {.ready = {1, &kind, 1}},
     [MSG_WAITING] = {.waiting = {ids, 3}},
-    [MSG_LOST] = {.lost = {1, one, true, true}},
+    [MSG_LOST] = {.lost = {1, one, true, ids, 3}},
     [MSG_STEP_SIGNAL] = SIGNAL,
     [MSG_COMPRESSED] = {.compressed = {1, DATA}},
     [MSG_LAUNCH] = {.launch = {.id = 1, .name = one, .spec = SPEC, .map = {ids, 3, &block, 1},
