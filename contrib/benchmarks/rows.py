@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from .extremes import Accounted, Backlog, Copy, LargeEnvironment
 from .goals import Completes, Faster, Goal, Leads, Under, Within
 from .launchers import FLOOR, HYDRA4, HYDRA5, ORTE, PRRTE, PS, SBCAST, SCP, Nodes
 from .library import Attach, Exchange
@@ -162,6 +163,24 @@ SHARING = (
         (Faster(2, SBCAST),), limit=60),
 )
 
+EXTREMES = (
+    Row("large-ranks", "/bin/true, 2,000 ranks", Start(2000), (HYDRA5, FLOOR), limit=30),
+    Row("large-env", "/bin/true, 64 ranks, 1 MB of variables",
+        LargeEnvironment(64, size=MB), (PRRTE, HYDRA5, FLOOR)),
+    Row("large-lines", "200 MB in lines of 10 MB from 4 ranks",
+        Copy(4, 50 * MB, line=10 * MB, write=1 << 16), (PRRTE, HYDRA5, FLOOR)),
+    Row("large-drip", "1 MB in writes of 1 byte from 2 ranks",
+        Copy(2, MB // 2, line=80, write=1), (PRRTE, HYDRA5, FLOOR)),
+    Row("large-stdin", "640 MB to a remote rank", Stdin(640 * MB), (HYDRA5,), limit=30),
+    Row("large-modex", "A fence with 100 KB a rank, 4 nodes",
+        Fence(4, Nodes.SSH, bytes_per_rank=100_000), PMIX_PEERS),
+    Row("large-queue-100", "A job, of 100 that are queued", Backlog(100)),
+    Row("large-queue-1000", "A job, of 1,000 that are queued", Backlog(1000), limit=30),
+    Row("large-report-400", "Reports of 400 ranks", Accounted(400)),
+    Row("large-report-4000", "Reports of 4,000 ranks", Accounted(4000), limit=60),
+    Row("large-trace-4000", "Those, and a trace", Accounted(4000, traces=True), limit=60),
+)
+
 SECTIONS = {
     "MPI: init, allreduce, finalize": MPI,
     "MPI, with the peers given the product's hints": MPI_HINTED,
@@ -176,4 +195,5 @@ SECTIONS = {
     "A channel, one way, beside each peer's MPI (which also matches messages)": CHANNEL,
     "Segments of 4 KiB, beside shm_open, ftruncate and mmap": SEGMENTS,
     "256 MB to 4 test hosts": SHARING,
+    "Large inputs": EXTREMES,
 }
