@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #include "opal/event/loop.h"
+#include "opal/util/env.h"
+#include "opal/util/text.h"
 #include "orted/dvm/accountant.h"
 #include "orted/dvm/intake.h"
 
@@ -50,13 +52,20 @@ void annals_note_start(struct submission *submission)
     monitor_review(&root->monitor);
 }
 
+static bool is_dry_run(const struct submission *submission)
+{
+    const char *value = env_get(&submission->settings, "dry_run");
+    bool is_on = false;
+    return value && text_to_bool(value, &is_on) && is_on;
+}
+
 void annals_note_end(struct submission *submission, int status, const char *cause)
 {
     struct root *root = submission->daemon->root;
     double walltime = submission->accountant ? loop_now() - submission->since : 0;
     accountant_destroy(submission->accountant);
     submission->accountant = NULL;
-    if (!root->will_be_retried && annals_open(submission))
+    if (!root->will_be_retried && !is_dry_run(submission) && annals_open(submission))
         hub_report(&root->hub, submission->leader->id,
                    (struct orted_event){.type = ORTED_JOB_END,
                                         .job = submission->id,

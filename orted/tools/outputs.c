@@ -89,7 +89,9 @@ bool outputs_prepare(const struct job_spec *spec, struct error *err)
 {
     for (size_t i = 0; i < ARRAY_LEN(outputs); i++) {
         const char *name = setting_text(outputs[i].setting);
-        if (name && !prepare(spec, &outputs[i], name, err))
+        if (setting_flag("dry_run"))
+            param_unset(outputs[i].setting);
+        else if (name && !prepare(spec, &outputs[i], name, err))
             return false;
     }
     return true;

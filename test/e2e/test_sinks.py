@@ -251,3 +251,18 @@ def test_a_dvms_sinks_hear_all_jobs(prun, dvm, tmp_path):  # noqa: F811
     assert [event["exit"] for event in parse((tmp_path / "own").read_bytes(), "job_end")] == [1]
     dvm.ctl("stop")
     assert Counter(event["exit"] for event in logged(prun, "job_end")) == {0: 40, 1: 1}
+
+
+def test_a_dry_run_spares_the_files_of_a_real_one(prun, dvm, tmp_path):  # noqa: F811
+    files = {"--events": "old", "--report-json": "r.json", "--prometheus": "m.prom"}
+    options = ["--dry-run", "--report", *(word for pair in files.items() for word in pair)]
+    for name in files.values():
+        (tmp_path / name).write_text("kept")
+    (tmp_path / "jobs").write_text("-n 1 true\n")
+    prun.ok(*options, "--batch", "jobs")
+    prun.ok(*options, "true")
+    dvm.start("--events", "log")
+    prun.ok(*options, "true")
+    dvm.ctl("stop")
+    assert [(tmp_path / name).read_text() for name in files.values()] == ["kept"] * 3
+    assert logged(prun, "job_end") == []
