@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
+#include <unistd.h>
 
 #include "opal/event/loop.h"
 #include "opal/util/env.h"
@@ -178,6 +179,15 @@ void sink_close(struct sink *sink)
     watch_after(sink->patience, sink->is_awaited ? PATIENCE : BRIEF_PATIENCE);
 }
 
+/* A thread that is stuck must not keep the reader of a client's pipe from seeing its end. */
+static void disconnect(int fd)
+{
+    int null = fd >= 0 ? open("/dev/null", O_WRONLY | O_CLOEXEC) : -1;
+    if (null >= 0)
+        dup3(null, fd, O_CLOEXEC);
+    fd_close(&null);
+}
+
 void sink_destroy(struct sink *sink)
 {
     pthread_t thread = sink->thread;
@@ -185,6 +195,10 @@ void sink_destroy(struct sink *sink)
     watch_destroy(sink->patience);
     pthread_mutex_lock(&sink->lock);
     bool has_finished = sink->has_finished;
+    if (!has_finished) {
+        disconnect(sink->host.out_fd);
+        disconnect(sink->host.err_fd);
+    }
     sink->is_abandoned = sink->is_closed = true;
     pthread_cond_signal(&sink->changed);
     pthread_mutex_unlock(&sink->lock);

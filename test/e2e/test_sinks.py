@@ -266,3 +266,9 @@ def test_a_dry_run_spares_the_files_of_a_real_one(prun, dvm, tmp_path):  # noqa:
     dvm.ctl("stop")
     assert [(tmp_path / name).read_text() for name in files.values()] == ["kept"] * 3
     assert logged(prun, "job_end") == []
+
+
+def test_a_stuck_sink_lets_go_of_the_submitters_stderr(prun, dvm, odd):  # noqa: F811
+    dvm.start(*odd)
+    result = prun("--event-plugins", "stuck", "-n", 1, "true", limit=10)
+    assert result.returncode == 0 and b"stuck" in result.stderr
