@@ -71,7 +71,7 @@ void watchers_add_client(struct root *root, struct client *client, uint32_t job)
 {
     struct submission *each;
     DL_SEARCH_SCALAR(root->queue.jobs, each, id, job);
-    if (job && !each) {
+    if (job && (!each || each->leader->is_over)) {
         intake_answer(client->link, EXIT_FAILURE, "the job has ended");
         return;
     }

@@ -272,3 +272,11 @@ def test_a_stuck_sink_lets_go_of_the_submitters_stderr(prun, dvm, odd):  # noqa:
     dvm.start(*odd)
     result = prun("--event-plugins", "stuck", "-n", 1, "true", limit=10)
     assert result.returncode == 0 and b"stuck" in result.stderr
+
+
+def test_events_does_not_wait_for_a_job_whose_sinks_alone_are_left(prun, dvm, odd):  # noqa: F811
+    dvm.start(*odd)
+    job = prun.start("--event-plugins", "stuck", "--events", "log", "-n", 1, "true")
+    wait_until(lambda: logged(prun, "job_end"))
+    assert dvm.ctl("events", "--pid", job.pid, limit=10).returncode == 1
+    job.wait(PATIENCE)
