@@ -280,3 +280,12 @@ def test_events_does_not_wait_for_a_job_whose_sinks_alone_are_left(prun, dvm, od
     wait_until(lambda: logged(prun, "job_end"))
     assert dvm.ctl("events", "--pid", job.pid, limit=10).returncode == 1
     job.wait(PATIENCE)
+
+
+def test_a_report_lists_only_the_lost_hosts_of_its_job(prun, dvm, tmp_path):  # noqa: F811
+    dvm.start(*SIMULATED, "-H", "a:1,b:1")
+    bystander = dvm.hold("-H", "a", "--report-json", "a.json")
+    prun("-H", "b", "--report-json", "b.json", *sh("kill -9 $PPID; sleep 60"))
+    assert release(bystander) == 0
+    assert [json.loads((tmp_path / name).read_text())["lost_hosts"]
+            for name in ("a.json", "b.json")] == [[], ["b"]]

@@ -125,7 +125,7 @@ static void pass_limit(struct record *record, const struct orted_event *event)
 
 static void lose_node(struct record *record, const struct orted_event *event)
 {
-    if (event->host)
+    if (event->host && strv_contains(&record->hosts, event->host))
         strv_add(&record->lost_hosts, event->host);
 }
 
