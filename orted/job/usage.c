@@ -104,7 +104,8 @@ bool usage_note_exit(struct usage *usage, const struct rank_report *report, stru
 
     double cpu_seconds = rank->of[RESOURCE_PCPUT], rss = rank->of[RESOURCE_PMEM];
     double size = (double)MAX(report->use.most_virtual_size, report->use.most_rss);
-    if (was_stopped_by_kernel(usage, report, RESOURCE_PCPUT, SIGXCPU) || passes(usage, RESOURCE_PCPUT, cpu_seconds))
+    if (was_stopped_by_kernel(usage, report, RESOURCE_PCPUT, SIGXCPU) ||
+        passes(usage, RESOURCE_PCPUT, cpu_seconds))
         *excess = (struct excess){RESOURCE_PCPUT, cpu_seconds, report->rank, cpu_seconds};
     else if (was_stopped_by_kernel(usage, report, RESOURCE_FILE, SIGXFSZ))
         *excess =
@@ -168,7 +169,8 @@ void excess_describe(const struct job *job, const struct excess *excess, struct 
     enum resource resource = excess->resource;
     const char *host = job_node_name(job, job->node_of[excess->rank]);
     struct size_text use = describe_amount(resource, excess->use);
-    error_set(words, "the job passed its %s limit of %s", resource_name(resource),
+    error_set(words, "%s job passed its %s limit of %s",
+              job->plan.spec.parent ? "a spawned" : "the", resource_name(resource),
               describe_amount(resource, job->plan.spec.limits.of[resource]).text);
     if (resource == RESOURCE_WALLTIME)
         error_set(words, "%s: it has run for %s", words->text, use.text);

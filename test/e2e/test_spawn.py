@@ -134,3 +134,8 @@ def test_a_child_is_reached_on_a_host_with_both_kinds_of_address(prun, program, 
     result = prun.run(["unshare", "--net", "sh", "-ec", network, "-", "prun", "-n", 2, program,
                        "rounds", 1])
     assert (result.returncode, result.stdout) == (0, b"parent 4\n")
+
+
+def test_a_child_that_passes_a_limit_is_told_from_its_parent(prun, program):
+    result = prun("--limit", "file=1gb", "-n", 1, program, "shell:exec truncate -s 2G big")
+    assert result.returncode == 124 and b"a spawned job passed its file limit" in result.stderr
