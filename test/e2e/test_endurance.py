@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import SANITIZED, SIMULATED, lines, read_proc, scaled, sh, wait_until
+from harness import SANITIZED, SIMULATED, lines, read_lines, read_proc, scaled, sh, wait_until
 from test_dvm import dvm  # noqa: F401
 
 STRETCHES = 5
@@ -100,3 +100,16 @@ def test_a_refused_client_does_no_harm(prun, pmix):
     time.sleep(UNTIL_DEREGISTERED)
     assert lines(prun.ok("-n", 2, pmix)) == ["0 of 2", "1 of 2"]
     assert prun.run(["ortectl", "stop"]).returncode == 0
+
+
+@pytest.mark.skipif(SANITIZED, reason="ASan holds freed memory back")
+def test_tools_that_have_left_are_forgotten(prun, pmix_tool):
+    job = prun.start("-n", 1, *sh("echo; sleep 100"))
+    read_lines(job, 1)
+    history = []
+    for _ in range(2):
+        assert all(prun.run([pmix_tool, job.pid, "table"]).returncode == 0 for _ in range(30))
+        history.append(sum(sizes(prun).values()))
+    assert history[1] - history[0] < 30 * 10_000
+    job.terminate()
+    job.wait(30)

@@ -180,6 +180,18 @@ void internals_forget_job(const char *name)
     drop_news_of_lost_clients();
 }
 
+void internals_list_departed(const char *prefix, struct strv *names)
+{
+    if (!internals_match())
+        return;
+    for (int i = 0; i < pmix_server_globals.clients.size; i++) {
+        const pmix_peer_t *peer = pmix_pointer_array_get_item(&pmix_server_globals.clients, i);
+        const char *name = peer && peer->sd < 0 && peer->nptr ? peer->nptr->nspace : NULL;
+        if (name && strncmp(name, prefix, strlen(prefix)) == 0)
+            strv_add(names, name);
+    }
+}
+
 static void find_fencing(const char *name, struct idset *waiting)
 {
     if (!internals_match())
@@ -206,6 +218,10 @@ void internals_unpin_ranks(const char *name)
 }
 
 void internals_forget_job(const char *name)
+{
+}
+
+void internals_list_departed(const char *prefix, struct strv *names)
 {
 }
 

@@ -26,6 +26,10 @@ void internals_pin_ranks(const char *name);
 void internals_unpin_ranks(const char *name);
 void internals_forget_job(const char *name);
 
+/* For the library's thread. Adds the namespaces, among those with this prefix, of closed clients.
+ */
+void internals_list_departed(const char *prefix, struct strv *names);
+
 void internals_list_fencing(const char *job_name, fencing_fn *fn, void *arg);
 
 /* Call it once, before the library has clients. */
