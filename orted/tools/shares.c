@@ -1,5 +1,6 @@
 #include "orted/tools/shares.h"
 
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +9,15 @@
 
 #include "opal/util/env.h"
 #include "opal/util/files.h"
+
+/* As those in /proc do. Its copy would be empty. */
+static bool hides_size(const char *path, const struct stat *status)
+{
+    int fd = status->st_size == 0 ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
+    bool has_data = fd >= 0 && read(fd, &(char){0}, 1) > 0;
+    fd_close(&fd);
+    return has_data;
+}
 
 /* Takes the name and the path. */
 static bool add(struct job_spec *spec, char *name, char *path, struct error *err)
@@ -23,7 +33,10 @@ static bool add(struct job_spec *spec, char *name, char *path, struct error *err
     share->size = (uint64_t)status.st_size;
     share->version = share_version(&status);
     share->is_executable = access(path, X_OK) == 0;
-    return S_ISREG(status.st_mode) || error_set(err, "%s is not a regular file", path);
+    if (!S_ISREG(status.st_mode))
+        return error_set(err, "%s is not a regular file", path);
+    return !hides_size(path, &status) ||
+           error_set(err, "%s does not tell its size; share a copy of it", path);
 }
 
 static bool check_name(const struct job_spec *spec, const char *name, struct error *err)

@@ -128,3 +128,7 @@ def test_programs_reach_hosts_that_cannot_see_them(prun, tmp_path, as_root, opti
            "./setup", "ran"]
     assert prun(*job, cwd=tmp_path / "home").returncode == 125
     assert lines(prun.ok("--preload-binary", *job, cwd=tmp_path / "home")) == ["ran setup", "solver"]
+
+
+def test_a_file_that_hides_its_size_is_not_shared_as_empty(prun):
+    assert "does not tell its size" in prun.refuses("--share", "A=/proc/cpuinfo", "true")
