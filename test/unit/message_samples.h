@@ -26,7 +26,7 @@ static struct job_plan plan = {.id = 1, .name = one};
 static struct node_kind kind = {UINT64_MAX - 1, one, ids, 3};
 static struct name name = {one, two, {bytes, sizeof bytes}, three, 4};
 static struct rank_report report = {
-    1, 2, RANK_EXITED, WIREUP_JOINED, 3, -5, 6.5, one, two, {1.5, 2, 3, 4, 5.5, 6, 7}, true};
+    1, 2, RANK_EXITED, WIREUP_JOINED, 3, -5, 6.5, one, two, {1.5, 2, 3, 4, 5.5, 6, 7}, true, 8};
 
 /* clang-format off */
 #define DATA {bytes, sizeof bytes}
