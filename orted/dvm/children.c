@@ -71,6 +71,8 @@ static void report(struct children *children, uint32_t id, const char *what)
         launch->is_lost = true;
         watch_enable(launch->last_words, false);
     }
+    if (launch && launch->daemons.count == 1)
+        lobby_hang_up(children->lobby, id);
     daemon_report_lost(daemon,
                        (struct msg_lost){.daemon = id,
                                          .text = err.text,

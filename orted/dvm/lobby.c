@@ -127,20 +127,26 @@ static void on_stream(void *arg, const struct stream *stream, const char *why)
         remove_guest(lobby, guest);
 }
 
+void lobby_hang_up(struct lobby *lobby, uint32_t daemon)
+{
+    struct guest *guest, *next;
+    DL_FOREACH_SAFE (lobby->guests, guest, next) {
+        if (guest->launched == daemon)
+            remove_guest(lobby, guest);
+    }
+}
+
 void lobby_boot(struct lobby *lobby, uint32_t daemon, int stdio_fd)
 {
     struct daemon *self = lobby->daemon;
-    struct guest *guest, *next;
-    DL_FOREACH_SAFE (lobby->guests, guest, next) {
-        if (guest->launched == daemon) /* an earlier try */
-            remove_guest(lobby, guest);
-    }
+    lobby_hang_up(lobby, daemon); /* an earlier try */
     struct msg_boot boot = {.name = self->roster.hosts[daemon].name,
                             .name_variable = (char *)self->wiring.plm->name_variable,
                             .key = {self->key, sizeof self->key},
                             .contact = lobby->own};
     param_export(&boot.settings);
-    guest = add_guest(lobby, &(struct stream){.in_fd = stdio_fd, .out_fd = stdio_fd}, daemon);
+    struct guest *guest =
+        add_guest(lobby, &(struct stream){.in_fd = stdio_fd, .out_fd = stdio_fd}, daemon);
     message_send(guest->link, MSG_BOOT, &boot);
     strv_clear(&boot.settings);
 }

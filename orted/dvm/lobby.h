@@ -28,6 +28,8 @@ void lobby_destroy(struct lobby *lobby);
 
 /* Takes over the stdio of the command that starts `daemon`, and sends it what it must know. */
 void lobby_boot(struct lobby *lobby, uint32_t daemon, int stdio_fd);
+/* Closes that stdio if it is still here, on which a guardian ends even a frozen daemon. */
+void lobby_hang_up(struct lobby *lobby, uint32_t daemon);
 
 /* Takes the addresses. */
 void lobby_on_listening(struct lobby *lobby, struct msg_contact *contact);
