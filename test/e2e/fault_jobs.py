@@ -27,7 +27,7 @@ class Job:
         self.may_succeed = True
         self.failures = []
         self.reading = threading.Event()
-        self.output = b""
+        self.output = bytearray()
 
     def start(self, prun, gate):
         self.folder = prun.folder / self.name
@@ -65,7 +65,7 @@ class Job:
         for rank in range(len(self.nodes)):
             tag = re.search(rb"^\[\d+,%d\]<stdout>: ?" % rank, self.output, re.MULTILINE)
             assert tag, f"{self}: rank {rank} has no output"
-            own = re.findall(rb"\n%s(.*)" % re.escape(tag[0]), b"\n" + self.output)
+            own = re.findall(rb"\n%s(.*)" % re.escape(bytes(tag[0])), b"\n" + self.output)
             is_exact = b"\n".join(own) + b"\n" == self.expected(rank)
             assert is_exact, f"{self}: the output of rank {rank} differs"
             tagged += len(own)

@@ -179,7 +179,7 @@ def exhaust_descriptors(round):
         # Submitters wait their turn at a root that has none to spare.
         (round.before_gate if node in (ROOT, None) else round.after_jobs).callback(lift)
         for job in round.jobs:
-            if node in (ROOT, None, *job.nodes):
+            if job.nodes & round.subtree(node):  # to pass a shared file on takes one too
                 job.may_fail(125, "Too many open files")
 
 

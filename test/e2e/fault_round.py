@@ -75,12 +75,15 @@ class Round:
     def guardian_of(self, daemon):
         return parent_named(daemon, b"job-guardian")
 
-    def lose(self, top, surely=True):
-        """The nodes below it go too."""
-        lost = {top or ROOT}
+    def subtree(self, top):
+        nodes = {top or ROOT}
         for node in NODES:
-            if (node - 1) // self.fanout in lost:
-                lost.add(node)
+            if (node - 1) // self.fanout in nodes:
+                nodes.add(node)
+        return nodes
+
+    def lose(self, top, surely=True):
+        lost = self.subtree(top)
         self.lost |= lost
         for job in self.jobs:
             if job.nodes & lost:
@@ -159,7 +162,8 @@ class Round:
         alive = [f"n{node}" for node in NODES if node not in self.lost]
         if alive:
             hosts = ",".join(f"{name}:{self.slots}" for name in alive)  # so all must be free
-            assert lines(self.prun.ok("-H", hosts, "-N", 1, "printenv", "PMIX_HOSTNAME")) == alive
+            result = self.prun("-H", hosts, "-N", 1, "printenv", "PMIX_HOSTNAME")
+            assert (result.stderr, result.returncode, lines(result.stdout)) == (b"", 0, alive)
 
     def stop_dvm(self):
         if self.phase == "shutdown":

@@ -77,6 +77,16 @@ def test_a_job_fails_if_its_node_is_lost_while_the_launch_is_on_its_way(prun):
     assert b"lost the daemon on c" in errors
 
 
+def test_a_frozen_daemon_on_a_tcp_link_goes_with_its_ranks(prun):
+    prun.run(["ortectl", "start", *SIMULATED, "--oob", "tcp", "--iface", "lo", "--link-timeout", 2,
+              "-H", "a:1"])
+    job = prun.start("--dvm", "default", *sh("echo $PPID; exec sleep 100"))
+    os.kill(int(read_lines(job, 1)[0]), signal.SIGSTOP)
+    assert job.wait(PATIENCE) == 125
+    wait_until(lambda: not prun.processes("sleep"))
+    prun.run(["ortectl", "stop"])
+
+
 def test_pmix_works_again_once_there_is_space(prun, pmix, small_folders, root):
     root()
     empty = fill("/dev/shm", with_files=True)
