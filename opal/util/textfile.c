@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "opal/util/bytebuf.h"
 #include "opal/util/files.h"
 #include "opal/util/text.h"
 
@@ -35,25 +36,24 @@ static int open_file(const char *path)
     return file;
 }
 
-static bool read_text(int file, const char *path, char **text, struct error *err)
+static bool read_text(int file, const char *path, struct bytebuf *text, struct error *err)
 {
     const size_t step = 65536;
-    size_t size = 0;
-    for (ssize_t got = 1; got > 0; size += (size_t)got) {
-        *text = xreallocarray(*text, size + step + 1, 1);
+    for (ssize_t got = 1; got > 0; text->size += (size_t)got) {
+        uint8_t *space = bytebuf_reserve(text, step + 1);
         if (poll(&(struct pollfd){file, POLLIN, 0}, 1, patience) == 0)
             return error_set(err, "nothing has come from the pipe %s for %d ms; use a file", path,
                              patience);
-        got = read(file, *text + size, step);
+        got = read(file, space, step);
         if (got < 0)
             return error_errno(err, "cannot read %s", path);
-        if (memchr(*text + size, '\0', (size_t)got))
+        if (memchr(space, '\0', (size_t)got))
             return error_set(err, "%s is not plain text; save it as UTF-8", path);
-        if (size + (size_t)got > TEXTFILE_MAX_BYTES)
+        if (text->size + (size_t)got > TEXTFILE_MAX_BYTES)
             return error_set(err, "%s is larger than the limit of %zu MiB", path,
                              TEXTFILE_MAX_BYTES >> 20);
     }
-    (*text)[size] = '\0';
+    text->data[text->size] = '\0';
     return true;
 }
 
@@ -83,11 +83,11 @@ bool textfile_read(const char *path, textfile_line_fn *on_line, void *arg, struc
     int file = open_file(path);
     if (file < 0)
         return error_errno(err, "cannot read %s", path);
-    char *text = NULL;
+    struct bytebuf text = {0};
     bool ok = read_text(file, path, &text, err);
     close(file);
 
-    char *next = text;
+    char *next = (char *)text.data;
     for (unsigned number = 1; ok && *next; number++) {
         struct error cause;
         char *line = next;
@@ -96,6 +96,6 @@ bool textfile_read(const char *path, textfile_line_fn *on_line, void *arg, struc
         if (*line && !on_line(arg, line, &cause))
             ok = error_set(err, "%s:%u: %s", path, number, cause.text);
     }
-    free(text);
+    bytebuf_clear(&text);
     return ok;
 }

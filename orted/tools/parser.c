@@ -48,7 +48,9 @@ void parser_export(struct parser *parser, const char *prefix, const char *name, 
 
 void parser_end_program(struct parser *parser)
 {
-    parser->drafts = xreallocarray(parser->drafts, parser->draft_count + 1, sizeof(struct draft));
+    size_t count = parser->draft_count;
+    if ((count & (count - 1)) == 0) /* the room doubles at each power of two */
+        parser->drafts = xreallocarray(parser->drafts, 2 * count + 1, sizeof(struct draft));
     parser->drafts[parser->draft_count++] = parser->draft;
     parser->draft = (struct draft){0};
 }
