@@ -97,7 +97,7 @@ def stop_rank_and_give_up(round):
 def terminate(job):
     job.process.terminate()
     job.may_fail(-SIGTERM, "^$")  # before it has set itself up
-    job.may_fail(128 + SIGTERM, "got SIGTERM")
+    job.may_fail(128 + SIGTERM, "got SIGTERM|^$")  # silently, if the DVM has not taken the job
 
 
 def terminate_submitter(round):
