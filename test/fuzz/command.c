@@ -26,6 +26,10 @@ bool help_print_version(struct parser *parser, const char *value, struct error *
     return error_set(err, "version");
 }
 
+void help_print_setting(const struct setting *setting)
+{
+}
+
 static void forget_settings(void)
 {
     struct strv pairs = {0};
