@@ -1,4 +1,5 @@
-/* Ends a job whose time has run out, but first asks what its ranks are doing, to tell the user. */
+/* Ends a job whose time has run out. First it asks what its ranks are doing, and those of the jobs
+ * that it has spawned, to tell the user. */
 #ifndef ORTED_DVM_INQUEST_H
 #define ORTED_DVM_INQUEST_H
 

@@ -139,3 +139,10 @@ def test_a_child_is_reached_on_a_host_with_both_kinds_of_address(prun, program, 
 def test_a_child_that_passes_a_limit_is_told_from_its_parent(prun, program):
     result = prun("--limit", "file=1gb", "-n", 1, program, "shell:exec truncate -s 2G big")
     assert result.returncode == 124 and b"a spawned job passed its file limit" in result.stderr
+
+
+def test_a_time_limit_shows_the_ranks_of_children_too(prun, build_mpi):
+    result = prun("--timeout", 3, "--get-stack-traces", "-n", 1, build_mpi("openmpi4", "mpi_spawn"),
+                  "shell:exec sleep 99", limit=60)
+    child = result.stderr.partition(b"prun: it has spawned job 2; sleeping: ranks 0-1\n")[2]
+    assert result.returncode == 124 and b"nanosleep" in child
