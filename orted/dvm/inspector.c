@@ -210,7 +210,7 @@ void inspector_serve(struct root *root, struct link *link, uint32_t from, const 
     DL_APPEND(root->inspections, inspection);
     if (link)
         link_keep_alive(link, ASK_PATIENCE, false);
-    if (ask->sets_interval)
+    if (ask->sets_interval && (!ask->host || hostlist_find(&root->cluster.hosts.list, ask->host)))
         root->monitor.chosen_interval = ask->interval;
     monitor_review(&root->monitor);
     look(inspection);
