@@ -7,7 +7,7 @@
 
 #include "rank.h"
 
-enum { MAX_BYTES = 65536 };
+enum { MAX_BYTES = 1 << 20 };
 
 static pmix_proc_t self;
 
