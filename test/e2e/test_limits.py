@@ -93,7 +93,8 @@ def test_a_nodes_factors_weigh_its_time(prun, consume):
                         consume, "cpu=0.25", "sleep=99")
     assert event["host"] == "b"
     started = time.monotonic()
-    message, _ = exceeded(prun, *APART, "--wallmult", "c:300", "--limit", "walltime=1:00", "sleep", 99)
+    message, _ = exceeded(prun, *APART, "--wallmult", "c:300", "--limit", "walltime=1:00",
+                          "sleep", 99)
     assert "walltime limit of 60 s: it has run for" in message
     assert 0.2 <= time.monotonic() - started < 20
 
@@ -129,14 +130,17 @@ def test_a_time_limit_says_what_each_rank_was_doing(prun, consume, layout):
 def test_a_time_limit_names_the_ranks_that_a_fence_waits_for(prun, pmix_tool, hosts):
     script = f"[ $PMI_RANK = 2 ] && exec sleep 99; exec {pmix_tool} 0 fence"
     assert prun.refuses(*hosts, "--limit", "walltime=2", *sh(script), status=124).endswith(
-        "; waiting in a fence: ranks 0-1,3; missing from it: rank 2; yet to call MPI_Init: rank 2\n")
+        "; waiting in a fence: ranks 0-1,3; missing from it: rank 2; "
+        "yet to call MPI_Init: rank 2\n")
 
 
 def test_a_frozen_node_does_not_keep_the_others_running(prun):
-    job = prun.start(*SIMULATED, "-H", "a,b", "--timeout", 1, *sh("echo $PMI_RANK $$; exec sleep 99"))
+    job = prun.start(*SIMULATED, "-H", "a,b", "--timeout", 1,
+                     *sh("echo $PMI_RANK $$; exec sleep 99"))
     daemon = parent_of(int(sorted(read_lines(job, 2))[1].split()[1]))
     os.kill(daemon, signal.SIGSTOP)
-    assert job.stderr.readline().endswith(b"sleeping: rank 0; on nodes that do not answer: rank 1\n")
+    assert job.stderr.readline().endswith(
+        b"sleeping: rank 0; on nodes that do not answer: rank 1\n")
     os.kill(daemon, signal.SIGCONT)
     assert job.wait(30) == 124
 
@@ -158,7 +162,8 @@ def test_a_pmix_client_learns_what_its_job_uses(prun, pmix_tool, consume):
               f"exec {pmix_tool} 0 fence orted.qry.usage fence")
     rows = [dict(fact.split("=") for fact in row.split(";")[:-1])
             for row in lines(prun.ok(*SIMULATED, "-H", "a,b", "--limit", "mem=1gb", *sh(script)))]
-    assert [(row["pmix.rank"], row["pmix.hname"]) for row in rows] == 2 * [("0", "a")] + 2 * [("1", "b")]
+    assert [(row["pmix.rank"], row["pmix.hname"]) for row in rows] == (
+        2 * [("0", "a")] + 2 * [("1", "b")])
     assert all(0.18 < float(row["orted.cput"]) < 1 and
                0 < int(row["orted.pss"]) <= int(row["orted.rss"]) for row in rows)
 

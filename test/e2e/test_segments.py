@@ -25,7 +25,8 @@ def listed(prun, *fields):
 
 @pytest.mark.parametrize("backing", ["memfd", "posix"])
 def test_the_ranks_of_a_node_share_a_segment_by_its_name(prun, client, backing):
-    out = prun.ok("--shmem", backing, *SIMULATED, "-H", "a:3,b:3", client, "attach,x,100", "count,3",
+    out = prun.ok("--shmem", backing, *SIMULATED, "-H", "a:3,b:3", client,
+                  "attach,x,100", "count,3",
                   "attach,y,5000", "count,3")
     assert lines(out) == 12 * ["attach 0"] + 12 * ["count 3"]
 
@@ -33,7 +34,8 @@ def test_the_ranks_of_a_node_share_a_segment_by_its_name(prun, client, backing):
 def test_jobs_do_not_share_their_names_and_a_dvm_keeps_nothing(prun, client):
     root = json.loads(prun.run(["ortectl", "start", "--json", "-H", "localhost:4"]).stdout)["pid"]
     try:
-        jobs = [prun.start("--dvm", "default", "-n", 1, client, f"attach,x,{size}", "count,1", "hold",
+        jobs = [prun.start("--dvm", "default", "-n", 1, client,
+                           f"attach,x,{size}", "count,1", "hold",
                            "die", stdin=PIPE) for size in (64, 128)]
         assert [read_lines(job, 2) for job in jobs] == 2 * [["attach 0", "count 1"]]
         assert listed(prun, "name", "size", "submitter") == [("x", 64, jobs[0].pid),
@@ -46,7 +48,8 @@ def test_jobs_do_not_share_their_names_and_a_dvm_keeps_nothing(prun, client):
 
 
 def test_a_segment_goes_with_its_last_user_even_a_killed_one(prun, client):
-    job = prun.start("--keep-going", "--stdin", "all", "-n", 2, client, "attach,both,4096", "count,2",
+    job = prun.start("--keep-going", "--stdin", "all", "-n", 2, client,
+                     "attach,both,4096", "count,2",
                      "1:attach,own\033,8192", "hold", "1:die", "hold", "detach", "hold", stdin=PIPE)
     read_lines(job, 5)
     assert listed(prun, "name", "users") == [("both", 2), ("own\033", 1)]
@@ -83,7 +86,8 @@ def test_the_quota_counts_what_the_job_holds_now(prun, client):
 
 
 def test_more_than_the_node_has_is_refused(prun, client):
-    assert prun.ok("--shm-quota", "4pb", "-n", 1, client, f"attach,x,{1 << 50}") == b"attach ENOMEM\n"
+    out = prun.ok("--shm-quota", "4pb", "-n", 1, client, f"attach,x,{1 << 50}")
+    assert out == b"attach ENOMEM\n"
 
 
 def test_more_than_the_cgroup_has_is_refused(prun, client, as_root):
@@ -103,13 +107,16 @@ def test_more_than_the_cgroup_has_is_refused(prun, client, as_root):
 
 
 def test_a_full_dev_shm_is_an_error_and_no_sigbus(prun, client, as_root):
-    result = prun.run(["unshare", "--mount", "sh", "-c", "mount -t tmpfs -o size=4m shm /dev/shm && "
-                       f"prun --shmem posix -n 1 {client} attach,a,{5 * MB} attach,b,{3 * MB} touch"])
+    result = prun.run(["unshare", "--mount", "sh", "-c",
+                       "mount -t tmpfs -o size=4m shm /dev/shm && "
+                       f"prun --shmem posix -n 1 {client} attach,a,{5 * MB} "
+                       f"attach,b,{3 * MB} touch"])
     assert (result.returncode, results(result.stdout)) == (0, ["ENOMEM", "0", "0"])
 
 
 def test_the_size_is_sealed(prun, client, as_root):
-    assert results(prun.ok("-n", 1, client, "attach,x,4096", "shrink", "touch")) == ["0", "EPERM", "0"]
+    out = prun.ok("-n", 1, client, "attach,x,4096", "shrink", "touch")
+    assert results(out) == ["0", "EPERM", "0"]
 
 
 def test_a_segment_can_be_placed(prun, client):
@@ -126,7 +133,8 @@ def test_huge_pages_are_there_or_refused_at_the_call(prun, client):
 
 def test_the_kernel_says_who_asks(prun, client):
     script = f"""echo $ORTED_BROKER; PMI_RANK=1 PMIX_RANK=1 {client} peer,0
-        (setsid sh -c 'sleep 0.1; env -i ORTED_BROKER=$ORTED_BROKER {client} peer,0' &); read line"""
+        (setsid sh -c 'sleep 0.1; env -i ORTED_BROKER=$ORTED_BROKER {client} peer,0' &)
+        read line"""
     job = prun.start("-n", 1, *sh(script), ":", "-n", 1, "true", stdin=PIPE)
     door, *answers = read_lines(job, 3)
     assert answers == 2 * ["peer EINVAL"]  # each is rank 0, whatever it claims

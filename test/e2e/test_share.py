@@ -23,7 +23,8 @@ def test_every_rank_reads_each_file_whole(prun, layout, tmp_path, seed):
     sizes = [choice.choice([0, 1, 256 << 10, choice.randrange(5 * MB)]) for _ in range(seed + 2)]
     sums = " ".join(write(tmp_path / f"{i} x", size, i) for i, size in enumerate(sizes))
     options = [word for i in range(len(sizes)) for word in ("--share", f"F{i}={i} x")]
-    script = "echo" + "".join(f' $(sha256sum <"$ORTED_SHARE_F{i}" | cut -c-64)' for i in range(len(sizes)))
+    script = "echo" + "".join(f' $(sha256sum <"$ORTED_SHARE_F{i}" | cut -c-64)'
+                              for i in range(len(sizes)))
     assert lines(prun.ok(*layout(4), *options, *sh(script))) == 4 * [sums]
 
 
@@ -45,7 +46,8 @@ for change in lambda: os.write(os.open(path, os.O_WRONLY), b"x"), lambda: os.tru
         seen += "!"
 print(os.stat(path).st_ino, os.path.basename(path), seen)
 """)
-    rows = lines(prun.ok(*SIMULATED, "-H", "a:3,b:3", "--share", "mesh=mesh.h5", "python3", "use.py"))
+    rows = lines(prun.ok(*SIMULATED, "-H", "a:3,b:3", "--share", "mesh=mesh.h5",
+                         "python3", "use.py"))
     assert len(rows) == 6 and len(set(rows)) == 2
     assert {row.split(maxsplit=1)[1] for row in rows} == {"mesh.h5 grid!!"}
 
@@ -57,9 +59,10 @@ def test_only_the_nodes_with_ranks_keep_a_copy(prun, tmp_path):
         job = prun.start("--dvm", "default", "-H", "b:2", "--share", "D=data", "--stdin", "all",
                          *sh("echo; read line"), stdin=PIPE)
         read_lines(job, 2)
-        wait_until(lambda: [(each["host"], each["kind"], each["size"], each["users"]) for each in
-                            json.loads(prun.run(["ortectl", "segments", "--json"]).stdout)["segments"]
-                            ] == [("b", "file", MB, 2)])
+        wait_until(lambda: [
+            (each["host"], each["kind"], each["size"], each["users"])
+            for each in json.loads(prun.run(["ortectl", "segments", "--json"]).stdout)["segments"]
+        ] == [("b", "file", MB, 2)])
         job.communicate(b"\n", timeout=30)
     finally:
         prun.run(["ortectl", "stop"])
@@ -101,7 +104,8 @@ def test_a_bad_share_is_refused(prun, values, words):
 
 def test_a_time_limit_ends_a_transfer_that_is_stuck(prun, tmp_path):
     write(tmp_path / "data", 8 * MB)
-    ssh = write_script(tmp_path / "ssh", "{ dd bs=64k count=200 status=none | stdbuf -o0 head -c 1M; "
+    ssh = write_script(tmp_path / "ssh",
+                       "{ dd bs=64k count=200 status=none | stdbuf -o0 head -c 1M; "
                        f'sleep 3; }} | {LOCAL_SSH} "$@"')
     result = prun("--ssh", ssh, "-H", "n1", "--share", "D=data", "--timeout", 0.5, "echo", "ran")
     assert (result.returncode, result.stdout) == (124, b"")
@@ -109,7 +113,8 @@ def test_a_time_limit_ends_a_transfer_that_is_stuck(prun, tmp_path):
 
 def test_a_terminal_shows_the_progress(prun, tmp_path):
     write(tmp_path / "data", 8 * MB)
-    slow = "import os, time\nwhile data := os.read(0, 1 << 16): os.write(1, data); time.sleep(0.005)"
+    slow = ("import os, time\n"
+            "while data := os.read(0, 1 << 16): os.write(1, data); time.sleep(0.005)")
     (tmp_path / "slow.py").write_text(slow)
     ssh = write_script(tmp_path / "ssh", f'python3 {tmp_path}/slow.py | {LOCAL_SSH} "$@"')
     shown = prun.run(["script", "-qec", f"prun --ssh {ssh} -H n1 --share D=data true", "/dev/null"])
@@ -124,10 +129,12 @@ def test_programs_reach_hosts_that_cannot_see_them(prun, tmp_path, as_root, opti
     write_script(tmp_path / "home/setup", 'echo "$1 $(basename $0)"; [ -w . ]')
     ssh = write_script(tmp_path / "ssh", f"""cd /; exec unshare --mount sh -c \\
         'mount -t tmpfs none {tmp_path} && exec {LOCAL_SSH} "$@"' - "$@" """)
-    job = ["--ssh", ssh, *options, "-H", "n1,n2", "-n", 1, "./solver", "/proc/self/comm", ":", "-n", 1,
+    job = ["--ssh", ssh, *options, "-H", "n1,n2",
+           "-n", 1, "./solver", "/proc/self/comm", ":", "-n", 1,
            "./setup", "ran"]
     assert prun(*job, cwd=tmp_path / "home").returncode == 125
-    assert lines(prun.ok("--preload-binary", *job, cwd=tmp_path / "home")) == ["ran setup", "solver"]
+    out = prun.ok("--preload-binary", *job, cwd=tmp_path / "home")
+    assert lines(out) == ["ran setup", "solver"]
 
 
 def test_a_file_that_hides_its_size_is_not_shared_as_empty(prun):
