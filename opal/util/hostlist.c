@@ -213,26 +213,12 @@ bool host_parse(struct host *host, char *text, struct error *err)
     return true;
 }
 
-/* Ends the first entry of `text` at a comma outside brackets, and returns the start of the next. */
-static char *cut_entry(char *text)
-{
-    for (bool inside = false; *text; text++) {
-        if (*text == '[' || *text == ']')
-            inside = *text == '[';
-        if (*text == ',' && !inside) {
-            *text = '\0';
-            return text + 1;
-        }
-    }
-    return text;
-}
-
 bool hostlist_parse(struct hostlist *list, const char *text, struct error *err)
 {
     char *copy = xstrdup(text);
     bool ok = true, any = false;
-    for (char *entry = copy, *next; ok && *entry; entry = next) {
-        next = cut_entry(entry);
+    for (char *entry = copy, *next; ok && entry; entry = next) {
+        next = hostrange_cut_entry(entry);
         entry = text_trim(entry);
         /* Scripts that join names often leave a comma at the end. */
         if (!*entry)

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "opal/util/text.h"
 
@@ -49,11 +50,6 @@ static bool read_range(const char **text, struct range *range)
     return range->first <= range->last && (**text == ',' || **text == ']');
 }
 
-static uint64_t at_most(uint64_t value, uint64_t ceiling)
-{
-    return value < ceiling ? value : ceiling;
-}
-
 /* Counts no further than `ceiling`, so that nothing overflows. 0: the pattern is malformed. */
 static uint64_t count_names(const char *text, uint32_t ceiling)
 {
@@ -65,9 +61,9 @@ static uint64_t count_names(const char *text, uint32_t ceiling)
         for (struct range range; *text != ']';) {
             if (!read_range(&text, &range))
                 return 0;
-            numbers = at_most(numbers + range.last - range.first + 1, ceiling);
+            numbers = MIN(numbers + range.last - range.first + 1, ceiling);
         }
-        names = at_most(names * numbers, ceiling);
+        names = MIN(names * numbers, ceiling);
     }
     return names;
 }
@@ -110,4 +106,16 @@ bool hostrange_expand(const char *pattern, uint32_t limit, hostrange_name_fn *on
     bool ok = expand(&expansion, expansion.name, pattern);
     free(expansion.name);
     return ok;
+}
+
+char *hostrange_cut_entry(char *list)
+{
+    for (bool inside = false; *list; list++) {
+        inside = *list == '[' || (inside && *list != ']');
+        if (*list == ',' && !inside) {
+            *list = '\0';
+            return list + 1;
+        }
+    }
+    return NULL;
 }

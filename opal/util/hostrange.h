@@ -17,4 +17,7 @@ typedef bool hostrange_name_fn(void *arg, char *name, struct error *err);
 bool hostrange_expand(const char *pattern, uint32_t limit, hostrange_name_fn *on_name, void *arg,
                       struct error *err);
 
+/* Ends the first entry of a list at a comma outside brackets. Returns the next, or NULL. */
+char *hostrange_cut_entry(char *list);
+
 #endif

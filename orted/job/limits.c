@@ -119,17 +119,12 @@ static bool apply_factor(char *item, const char *host, double *factor)
 
 bool limits_find_factor(const char *list, const char *host, double *factor)
 {
-    char *copy = xstrdup(list), *item = copy;
-    bool ok = true, is_in_range = false;
+    char *copy = xstrdup(list);
+    bool ok = true;
     *factor = 1;
-    for (char *at = copy; item && ok; at++) {
-        is_in_range = *at == '[' || (is_in_range && *at != ']');
-        if (*at && (*at != ',' || is_in_range))
-            continue;
-        char *next = *at ? at + 1 : NULL;
-        *at = '\0';
+    for (char *item = copy, *next; item && ok; item = next) {
+        next = hostrange_cut_entry(item);
         ok = apply_factor(item, host, factor);
-        item = next;
     }
     free(copy);
     return ok;

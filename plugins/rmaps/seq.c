@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "opal/util/hostlist.h"
+#include "opal/util/hostrange.h"
 #include "opal/util/text.h"
 #include "opal/util/textfile.h"
 #include "orted/rmaps.h"
@@ -37,19 +38,15 @@ static bool add_line(void *arg, char *line, struct error *err)
     return add_hosts(arg, name, is_host_setting ? "" : rest, err);
 }
 
-/* A comma inside brackets belongs to a range. */
 static bool add_names(struct rmaps_list *list, const char *text, struct error *err)
 {
+    char *copy = xstrdup(text);
     bool ok = true;
-    while (ok && *text) {
-        size_t length = 0;
-        for (int depth = 0; text[length] && (depth > 0 || text[length] != ','); length++)
-            depth += (text[length] == '[') - (text[length] == ']');
-        char *name = xstrndup(text, length);
-        ok = add_hosts(list, name, "", err);
-        free(name);
-        text += length + (text[length] != '\0');
+    for (char *name = copy, *next; ok && name; name = next) {
+        next = hostrange_cut_entry(name);
+        ok = !*name || add_hosts(list, name, "", err);
     }
+    free(copy);
     return ok;
 }
 
