@@ -28,20 +28,11 @@ struct modex {
     struct idset lost; /* daemons, each with its subtree */
 };
 
-static bool is_reachable(const struct modex *modex, uint32_t daemon)
-{
-    IDSET_FOREACH (&modex->lost, top) {
-        if (shape_is_within(modex->team->tree->shape, daemon, top))
-            return false;
-    }
-    return true;
-}
-
 void modex_fetch(struct modex *modex, const struct job *job, uint32_t rank, double timeout,
                  request_fn *fn, void *arg)
 {
     uint32_t daemon = job_daemon_of(job, rank);
-    if (!is_reachable(modex, daemon)) {
+    if (shape_is_within_any(modex->team->tree->shape, daemon, &modex->lost)) {
         fn(arg, REQUEST_UNREACHABLE, NULL);
         return;
     }

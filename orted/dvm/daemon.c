@@ -23,11 +23,7 @@ const char *daemon_name(const struct daemon *daemon, uint32_t id)
 
 bool daemon_is_lost(const struct daemon *daemon, uint32_t id)
 {
-    IDSET_FOREACH (&daemon->lost, top) {
-        if (shape_is_within(daemon->tree->shape, id, top))
-            return true;
-    }
-    return false;
+    return shape_is_within_any(daemon->tree->shape, id, &daemon->lost);
 }
 
 static void on_lost(struct daemon *daemon, const struct msg_lost *lost)

@@ -27,3 +27,12 @@ bool shape_is_within(struct shape shape, uint32_t daemon, uint32_t top)
 {
     return shape_next_hop(shape, top, daemon) >= top;
 }
+
+bool shape_is_within_any(struct shape shape, uint32_t daemon, const struct idset *tops)
+{
+    IDSET_FOREACH (tops, top) {
+        if (shape_is_within(shape, daemon, top))
+            return true;
+    }
+    return false;
+}

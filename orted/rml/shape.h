@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "opal/util/idset.h"
+
 #define ROOT_DAEMON 0
 
 struct shape {
@@ -31,5 +33,6 @@ uint32_t shape_next_hop(struct shape shape, uint32_t from, uint32_t to);
 
 /* Whether `daemon` is `top` or lies below it. */
 bool shape_is_within(struct shape shape, uint32_t daemon, uint32_t top);
+bool shape_is_within_any(struct shape shape, uint32_t daemon, const struct idset *tops);
 
 #endif
