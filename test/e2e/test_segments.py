@@ -1,6 +1,7 @@
 """The daemon hands out shared memory to the ranks of a job, and takes it back."""
 import json
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -147,4 +148,15 @@ def test_channels_take_memory_only_once_they_are_opened(prun, client):
     job = prun.start("--stdin", "all", "-n", 4, client, "1:peer,3", "hold", stdin=PIPE)
     read_lines(job, 1)
     assert listed(prun, "kind", "name", "users") == [("channel", "1-3", 1)]
+    job.communicate(b"\n", timeout=30)
+
+
+def test_a_listing_says_which_node_is_missing_from_it(prun):
+    job = prun.start(*SIMULATED, "-H", "a", *sh("echo $PPID; read line"), stdin=PIPE)
+    daemon = int(read_lines(job, 1)[0])
+    os.kill(daemon, signal.SIGSTOP)
+    try:
+        assert b"node a is silent" in prun.run(["ortectl", "segments"]).stderr
+    finally:
+        os.kill(daemon, signal.SIGCONT)
     job.communicate(b"\n", timeout=30)

@@ -1,5 +1,4 @@
 /* ortectl ps: the user's jobs and their ranks. */
-#include "opal/util/log.h"
 #include "orted/tools/ctl/commands.h"
 #include "orted/tools/ctl/rank_rows.h"
 #include "orted/tools/ctl/snapshot.h"
@@ -43,11 +42,7 @@ static void print_tables(json_t *snapshot)
 
 static void show(json_t *snapshot, bool as_json)
 {
-    struct strv gaps = {0};
-    snapshot_list_gaps(snapshot, &gaps);
-    for (size_t i = 0; i < gaps.count; i++)
-        log_error("%s", gaps.items[i]);
-    strv_clear(&gaps);
+    snapshot_log_gaps(snapshot);
     if (as_json)
         json_print(stdout, json_incref(snapshot));
     else

@@ -4,6 +4,7 @@
 #include "opal/util/text.h"
 #include "orted/tools/ctl/commands.h"
 #include "orted/tools/ctl/roots.h"
+#include "orted/tools/ctl/snapshot.h"
 
 #define ROW "%6s %9s  %-16s %-8s %10s %5s  %-12s %s\n"
 
@@ -52,6 +53,10 @@ bool command_segments(const struct invocation *call, struct error *err)
 {
     struct roots roots;
     bool ok = roots_ask(&roots, call->pid, &(struct msg_ask){.probe.wants = PROBE_SEGMENTS}, err);
+    json_t *snapshot = snapshot_create(&roots, PROBE_SEGMENTS);
+    if (ok)
+        snapshot_log_gaps(snapshot);
+    json_decref(snapshot);
     json_t *all = ok && call->as_json ? json_array() : NULL;
     if (ok && !all)
         printf(ROW, "JOB", "SUBMITTER", "HOST", "KIND", "SIZE", "USERS", "PLACE", "NAME");

@@ -1,4 +1,5 @@
 #include "orted/tools/ctl/snapshot.h"
+#include "opal/util/log.h"
 
 static json_t *json_of_state(char state)
 {
@@ -137,4 +138,13 @@ void snapshot_list_gaps(const json_t *snapshot, struct strv *gaps)
         strv_take(gaps, xasprintf("the daemon with pid %lld is silent, so its jobs are missing",
                                   json_integer_value(each)));
     }
+}
+
+void snapshot_log_gaps(const json_t *snapshot)
+{
+    struct strv gaps = {0};
+    snapshot_list_gaps(snapshot, &gaps);
+    for (size_t i = 0; i < gaps.count; i++)
+        log_error("%s", gaps.items[i]);
+    strv_clear(&gaps);
 }

@@ -8,7 +8,8 @@
 /* `wants` is what they were asked for. */
 json_t *snapshot_create(const struct roots *roots, uint32_t wants);
 
-/* Adds a sentence for each node or root whose ranks are missing. */
+/* Adds a sentence for each node or root that is silent. */
 void snapshot_list_gaps(const json_t *snapshot, struct strv *gaps);
+void snapshot_log_gaps(const json_t *snapshot);
 
 #endif
