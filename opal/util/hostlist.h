@@ -11,7 +11,7 @@
 
 #define HOSTLIST_MAX_HOSTS 100000
 #define HOSTLIST_MAX_EXPANDED 1000000 /* names from ranges, which may repeat a host */
-#define HOSTLIST_MAX_SLOTS 1000000 /* on one host; a list's total needs 64 bits */
+#define HOSTLIST_MAX_SLOTS 1000000    /* on one host; a list's total needs 64 bits */
 #define HOSTLIST_MAX_NAME 255
 
 struct host {
@@ -20,7 +20,7 @@ struct host {
     uint16_t port;          /* 0: the default port */
     uint32_t slots;         /* 0: no count was given, so one for each core */
     uint32_t max_slots;     /* 0: none; else a limit that holds even when oversubscribing */
-    uint32_t cpus_per_slot; /* 0: not stated */
+    uint32_t cpus_per_slot; /* 0: not stated. Binding goes by the CPUs that it finds */
 };
 
 /* All zero is the empty list. Only this module adds hosts or changes their names.

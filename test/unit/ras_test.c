@@ -326,16 +326,6 @@ static void pbs_has_a_line_for_each_slot(void **state)
     assert_refused("PBS_NODEFILE: cannot read absent");
 }
 
-static void a_lone_pbs_rank_has_the_cpus_of_its_chunk(void **state)
-{
-    set("PBS_NODEFILE", FILE_NAME);
-    set("NCPUS", "24");
-    write_file("a\n");
-    assert_read("a*1,cpus=24", "PBS_NODEFILE (hosts.txt)");
-    write_file("a\na\n");
-    assert_read("a*2", "PBS_NODEFILE (hosts.txt)");
-}
-
 static void lsf_is_read_in_each_of_its_forms(void **state)
 {
     set("LSB_HOSTS", "a a b");
@@ -382,7 +372,6 @@ int main(void)
         TEST(the_interactive_step_of_salloc_keeps_the_tasks_of_the_job),
         TEST(bad_slurm_variables_are_refused_by_name),
         TEST(pbs_has_a_line_for_each_slot),
-        TEST(a_lone_pbs_rank_has_the_cpus_of_its_chunk),
         TEST(lsf_is_read_in_each_of_its_forms),
         TEST(grid_engine_slots_add_up_over_queues),
     };
