@@ -1,7 +1,7 @@
 #include "opal/mca/component.h"
+#include "opal/util/files.h"
 
 #include <dlfcn.h>
-#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -97,16 +97,16 @@ const struct component *component_select(const struct framework *framework, stru
 void component_list(const struct framework *framework, component_list_fn *fn, void *arg)
 {
     for (size_t i = plugin_folders.count; i-- > 0;) {
-        char *pattern = xasprintf("%s/%s_*.so", plugin_folders.items[i], framework->name);
-        glob_t files;
-        bool has_any = glob(pattern, 0, NULL, &files) == 0;
-        for (size_t at = 0; has_any && at < files.gl_pathc; at++) {
-            const char *stem = basename(files.gl_pathv[at]) + strlen(framework->name) + 1;
+        char *pattern = xasprintf("%s_*.so", framework->name);
+        struct strv files = {0};
+        folder_list_matches(plugin_folders.items[i], pattern, &files);
+        for (size_t at = 0; at < files.count; at++) {
+            const char *stem = basename(files.items[at]) + strlen(framework->name) + 1;
             char *name = xstrndup(stem, strlen(stem) - strlen(".so"));
-            fn(arg, name, files.gl_pathv[at]);
+            fn(arg, name, files.items[at]);
             free(name);
         }
-        globfree(&files);
+        strv_clear(&files);
         free(pattern);
     }
     for (const struct component *const *each = framework->built_in; *each; each++)

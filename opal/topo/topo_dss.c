@@ -6,18 +6,11 @@
 #include <string.h>
 
 #include "opal/dss/registry.h"
+#include "opal/topo/topo.h"
 
-/* Returns NULL for NULL. The caller frees the result. */
 static char *to_xml(hwloc_topology_t topology)
 {
-    char *exported;
-    int size;
-    if (!topology)
-        return NULL;
-    bool failed = hwloc_topology_export_xmlbuffer(topology, &exported, &size, 0) != 0;
-    char *xml = xstrdup(must_have(failed ? NULL : exported));
-    hwloc_free_xmlbuffer(topology, exported);
-    return xml;
+    return topology ? topo_to_xml(topology) : NULL;
 }
 
 /* The sender has already chosen what to keep, so nothing is filtered out again. */

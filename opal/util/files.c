@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <libgen.h>
 #include <limits.h>
 #include <poll.h>
@@ -65,6 +66,17 @@ bool folder_make(const char *path, unsigned mode)
     struct stat status;
     errno = ENOTDIR;
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+void folder_list_matches(const char *folder, const char *pattern, struct strv *paths)
+{
+    char *whole = path_join(folder, pattern);
+    glob_t found;
+    bool has_any = glob(whole, 0, NULL, &found) == 0;
+    for (size_t i = 0; has_any && i < found.gl_pathc; i++)
+        strv_add(paths, found.gl_pathv[i]);
+    globfree(&found);
+    free(whole);
 }
 
 void folder_remove(int parent_fd, const char *name)

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <sys/types.h>
 
+#include "opal/util/strv.h"
+
 /* `path` if it is absolute, else `path` inside `folder`. */
 char *path_join(const char *folder, const char *path);
 
@@ -20,6 +22,9 @@ char *path_of_descriptor(pid_t owner, int fd);
 
 /* Makes the folder and its missing parents. Sets errno on failure. */
 bool folder_make(const char *path, unsigned mode);
+
+/* Adds the paths in `folder` that match a pattern of the shell, in sorted order. */
+void folder_list_matches(const char *folder, const char *pattern, struct strv *paths);
 
 /* Removes `name` in the folder `parent_fd`, with all that it holds. Follows no link. */
 void folder_remove(int parent_fd, const char *name);

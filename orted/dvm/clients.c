@@ -99,9 +99,9 @@ static void on_knock(void *arg)
     if (socket < 0) {
         watch_enable(all->knock, false);
         watch_after(all->rest, REST_SECONDS);
-    } else if (socket >= 0 && local_peer(socket) < 0) {
+    } else if (local_peer(socket) < 0) {
         close(socket);
-    } else if (socket >= 0) {
+    } else {
         clients_add(all, socket);
     }
 }

@@ -4,7 +4,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "opal/util/env.h"
 #include "opal/util/text.h"
 
 #define MAX_COUNT 65535
@@ -205,8 +204,7 @@ static bool read_choice(const char *option, const char *word, const char *const 
 
 static uint32_t count_threads(const struct job_spec *spec, const struct app *app)
 {
-    const char *text = env_get(&app->env, "OMP_NUM_THREADS");
-    text = text ? text : env_get(&spec->env, "OMP_NUM_THREADS");
+    const char *text = job_spec_getenv(spec, app, "OMP_NUM_THREADS");
     long threads = text ? strtol(text, NULL, 10) : 1;
     return threads >= 1 && threads <= MAX_COUNT ? (uint32_t)threads : 1;
 }

@@ -37,6 +37,12 @@ char *job_spec_find_program(const struct job_spec *spec, const struct app *app,
     return path;
 }
 
+const char *job_spec_getenv(const struct job_spec *spec, const struct app *app, const char *name)
+{
+    const char *value = env_get(&app->env, name);
+    return value ? value : env_get(&spec->env, name);
+}
+
 bool job_spec_has_files(const struct job_spec *spec)
 {
     return spec->output_folder || spec->stdout_pattern || spec->stderr_pattern;

@@ -114,6 +114,8 @@ bool job_spec_check_bytes(const struct job_spec *spec, struct error *err);
  */
 char *job_spec_find_program(const struct job_spec *spec, const struct app *app,
                             const struct strv *env);
+/* The program's own value, or else the submitter's, or NULL. */
+const char *job_spec_getenv(const struct job_spec *spec, const struct app *app, const char *name);
 /* Whether any output is kept in files. */
 bool job_spec_has_files(const struct job_spec *spec);
 

@@ -5,7 +5,6 @@
 
 #include "opal/proc/linkage.h"
 #include "opal/proc/spawn.h"
-#include "opal/util/env.h"
 #include "opal/util/files.h"
 #include "opal/util/text.h"
 #include "opal/util/textfile.h"
@@ -41,12 +40,6 @@ static void read_file(struct choices *choices, const char *folder, const char *n
     free(path);
 }
 
-static const char *lookup(const struct job_spec *spec, const struct app *app, const char *name)
-{
-    const char *value = env_get(&app->env, name);
-    return value ? value : env_get(&spec->env, name);
-}
-
 static void add_list(struct strv *list, const char *text, const char *separators)
 {
     strv_split(list, text ? text : "", separators);
@@ -60,7 +53,7 @@ static void read_named_files(const struct job_spec *spec, const struct app *app,
         VARIABLE_PREFIX "mca_base_param_file_prefix", VARIABLE_PREFIX "mca_base_envar_file_prefix"};
     struct strv names = {0};
     for (size_t i = 0; i < ARRAY_LEN(variables); i++)
-        add_list(&names, lookup(spec, app, variables[i]), ",:");
+        add_list(&names, job_spec_getenv(spec, app, variables[i]), ",:");
     for (size_t i = 0; i < names.count; i++)
         read_file(choices, app->folder, names.items[i]);
     strv_clear(&names);
@@ -71,7 +64,8 @@ static void read_installations(const struct job_spec *spec, const struct app *ap
                                struct choices *choices)
 {
     struct strv folders = {0};
-    char *program = spawn_find_program(app->argv.items[0], lookup(spec, app, "PATH"), app->folder);
+    char *program =
+        spawn_find_program(app->argv.items[0], job_spec_getenv(spec, app, "PATH"), app->folder);
     if (!program)
         program = path_join(app->folder, app->argv.items[0]);
     struct linkage linkage;
@@ -79,8 +73,8 @@ static void read_installations(const struct job_spec *spec, const struct app *ap
     strv_add_all(&folders, &linkage.folders);
     linkage_clear(&linkage);
     strv_take(&folders, xstrndup(program, (size_t)(basename(program) - program)));
-    add_list(&folders, lookup(spec, app, "LD_LIBRARY_PATH"), ":");
-    add_list(&folders, lookup(spec, app, "PATH"), ":");
+    add_list(&folders, job_spec_getenv(spec, app, "LD_LIBRARY_PATH"), ":");
+    add_list(&folders, job_spec_getenv(spec, app, "PATH"), ":");
     for (size_t i = 0; i < folders.count; i++) {
         read_file(choices, folders.items[i], "../etc/" SITE_FILE);
         read_file(choices, folders.items[i], "../etc/ucx/" UCX_FILE);
@@ -88,9 +82,9 @@ static void read_installations(const struct job_spec *spec, const struct app *ap
     strv_clear(&folders);
     free(program);
 
-    read_file(choices, lookup(spec, app, "OPAL_PREFIX"), "etc/" SITE_FILE);
-    read_file(choices, lookup(spec, app, "OPAL_SYSCONFDIR"), SITE_FILE);
-    read_file(choices, lookup(spec, app, "MPI_SYSCONFIG"), SITE_FILE);
+    read_file(choices, job_spec_getenv(spec, app, "OPAL_PREFIX"), "etc/" SITE_FILE);
+    read_file(choices, job_spec_getenv(spec, app, "OPAL_SYSCONFDIR"), SITE_FILE);
+    read_file(choices, job_spec_getenv(spec, app, "MPI_SYSCONFIG"), SITE_FILE);
 }
 
 static void add_variables(struct choices *choices, const struct strv *env)
@@ -112,9 +106,9 @@ void choices_collect(const struct job_spec *spec, struct choices *choices)
     for (size_t i = 0; i < spec->app_count; i++) {
         const struct app *app = &spec->apps[i];
         add_variables(choices, &app->env);
-        read_file(choices, lookup(spec, app, "HOME"), ".openmpi/mca-params.conf");
-        read_file(choices, lookup(spec, app, "HOME"), UCX_FILE);
-        read_file(choices, lookup(spec, app, "UCX_CONFIG_DIR"), UCX_FILE);
+        read_file(choices, job_spec_getenv(spec, app, "HOME"), ".openmpi/mca-params.conf");
+        read_file(choices, job_spec_getenv(spec, app, "HOME"), UCX_FILE);
+        read_file(choices, job_spec_getenv(spec, app, "UCX_CONFIG_DIR"), UCX_FILE);
         read_file(choices, app->folder, UCX_FILE);
         read_named_files(spec, app, choices);
         read_installations(spec, app, choices);

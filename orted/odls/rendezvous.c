@@ -1,7 +1,6 @@
 #include "orted/odls/rendezvous.h"
 
 #include <errno.h>
-#include <glob.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,17 +34,6 @@ int rendezvous_open(const char *path)
     return local_connect(path, SOCK_STREAM);
 }
 
-static void add_glob(const char *folder, const char *name, struct strv *paths)
-{
-    char *pattern = path_join(folder, name);
-    glob_t found;
-    bool has_any = glob(pattern, 0, NULL, &found) == 0;
-    for (size_t i = 0; has_any && i < found.gl_pathc; i++)
-        strv_add(paths, found.gl_pathv[i]);
-    globfree(&found);
-    free(pattern);
-}
-
 /* Anyone can make a folder of such a name, with a socket that keeps a caller waiting for ever. */
 static bool is_own_folder(const char *path)
 {
@@ -58,10 +46,10 @@ static void add_matches(char *file, struct strv *paths)
 {
     char *base = session_base_folder();
     struct strv folders = {0};
-    add_glob(base, SESSION_NAME_PREFIX "*", &folders);
+    folder_list_matches(base, SESSION_NAME_PREFIX "*", &folders);
     for (size_t i = 0; i < folders.count; i++)
         if (is_own_folder(folders.items[i]))
-            add_glob(folders.items[i], file, paths);
+            folder_list_matches(folders.items[i], file, paths);
     strv_clear(&folders);
     free(base);
     free(file);

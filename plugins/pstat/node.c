@@ -1,10 +1,10 @@
 #include "plugins/pstat/node.h"
 
-#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "opal/proc/procfs.h"
+#include "opal/util/files.h"
 #include "opal/util/strv.h"
 #include "opal/util/text.h"
 
@@ -83,24 +83,12 @@ static void add_port_counter(struct dss_port_stats *port, const char *name, uint
     }
 }
 
-/* In sorted order. */
-static void list_matches(const char *folder, const char *pattern, struct strv *paths)
-{
-    char *whole = xasprintf("%s/%s", folder, pattern);
-    glob_t found;
-    if (glob(whole, 0, NULL, &found) == 0)
-        for (size_t i = 0; i < found.gl_pathc; i++)
-            strv_add(paths, found.gl_pathv[i]);
-    globfree(&found);
-    free(whole);
-}
-
 /* `folder` ends with DEVICE/ports/NUMBER/counters. */
 static void add_port(struct dss_node_stats *node, const char *folder)
 {
     struct strv parts = {0}, files = {0};
     strv_split(&parts, folder, "/");
-    list_matches(folder, "*", &files);
+    folder_list_matches(folder, "*", &files);
     struct dss_port_stats *port = APPEND(node->ports, node->port_count);
     port->device = xstrdup(parts.items[parts.count - 4]);
     port->port = (uint32_t)strtoul(parts.items[parts.count - 2], NULL, 10);
@@ -127,7 +115,7 @@ void pstat_read_node_below(const char *root, struct dss_node_stats *node)
     add_rows(node, procfs_read("%s/proc/net/dev", root), " :", add_interface);
 
     struct strv ports = {0};
-    list_matches(root, "sys/class/infiniband/*/ports/*/counters", &ports);
+    folder_list_matches(root, "sys/class/infiniband/*/ports/*/counters", &ports);
     for (size_t i = 0; i < ports.count; i++)
         add_port(node, ports.items[i]);
     strv_clear(&ports);
