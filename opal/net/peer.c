@@ -11,7 +11,8 @@
 
 #include "opal/net/address.h"
 
-static bool ask_kernel(uint8_t family, const struct inet_diag_sockid *id, struct inet_diag_msg *answer)
+static bool ask_kernel(uint8_t family, const struct inet_diag_sockid *id,
+                       struct inet_diag_msg *answer)
 {
     struct {
         struct nlmsghdr header;

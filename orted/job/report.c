@@ -59,9 +59,11 @@ static void describe_failed_exit(const struct job *job, const struct rank_report
     error_set(words, "%s", status_describe(report->code).text);
     name_rank(job, report, words);
     if (report->is_out_of_memory) {
-        error_set(words, "%s: the kernel was out of memory, and killed %s at %s (the limit there is %s)", words->text,
-                  WIFSIGNALED(report->code) ? "it" : "one of its processes",
-                  size_describe((double)report->use.most_rss).text, size_describe((double)report->memory_limit).text);
+        error_set(words,
+                  "%s: the kernel was out of memory, and killed %s at %s (the limit there is %s)",
+                  words->text, WIFSIGNALED(report->code) ? "it" : "one of its processes",
+                  size_describe((double)report->use.most_rss).text,
+                  size_describe((double)report->memory_limit).text);
         return;
     }
     mention_limit(job, RESOURCE_PVMEM, words);

@@ -195,6 +195,7 @@ char *gate_open(const struct gate_handlers *handlers, struct error *err)
         gate.reserved[i] = fcntl(gate.listener, F_DUPFD_CLOEXEC, 0);
     gate.watch = watch_readable(gate.listener, on_connection, NULL);
     watch_enable(gate.watch, true);
-    return xasprintf("%s:%u", address.any.sa_family == AF_INET ? "tcp4://127.0.0.1" : "tcp6://[::1]",
+    return xasprintf("%s:%u",
+                     address.any.sa_family == AF_INET ? "tcp4://127.0.0.1" : "tcp6://[::1]",
                      ntohs(address.v4.sin_port));
 }

@@ -181,5 +181,6 @@ def test_each_job_of_a_batch_has_a_report_and_all_share_the_log(prun, tmp_path):
     prun("--batch", "jobs", "-H", "localhost:2", "--report-json", "r%j.json", "--events", "log")
     assert [json.loads((tmp_path / f"r{n}.json").read_text())["exit"] for n in (1, 2)] == [0, 1]
     assert (tmp_path / "log").read_text().count('"job_end"') == 2
+    (tmp_path / "jobs").write_text("-n 1 true\n")
     result = prun("--batch", "jobs", "-H", "localhost:2", "--events", "/dev/full")
     assert result.returncode == 125 and b"No space left" in result.stderr
