@@ -128,8 +128,9 @@ struct loader *loader_start(const struct job_spec *spec, const int *fds, loader_
     }
     sem_init(&loader->may_go_on, 0, 0);
     pthread_t thread;
-    errno = loader->news < 0 ? EMFILE : pthread_create(&thread, NULL, run, loader);
-    if (errno) {
+    int error = loader->news < 0 ? EMFILE : pthread_create(&thread, NULL, run, loader);
+    if (error) {
+        errno = error;
         error_errno(err, "cannot start to read the files");
         loader->owners = 1;
         release(loader);

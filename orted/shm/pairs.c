@@ -26,7 +26,7 @@ static size_t size_of_bells(const struct pairs *pairs)
 size_t pairs_make_bells(struct pairs *pairs)
 {
     size_t size = size_of_bells(pairs);
-    void *bells;
+    void *bells = NULL;
     if (pairs->bells)
         return size;
     int fd = pairs->stock->shmem->create(size, false);
