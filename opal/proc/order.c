@@ -49,7 +49,7 @@ static bool hire(struct starter *starter)
     struct spawn spawn = {.path = starter->path,
                           .argv = (char *[]){basename(starter->path), NULL},
                           .env = (char *[]){NULL},
-                          .fds = {ends[1], ends[1], ends[1], -1},
+                          .fds = {ends[1], STDERR_FILENO, STDERR_FILENO, -1},
                           .death_signal = SIGKILL};
     if (spawn_process(&spawn, &(enum spawn_step){0}) > 0)
         starter->socket = ends[0];

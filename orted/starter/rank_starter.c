@@ -61,7 +61,7 @@ static bool fork_into_cgroup(struct rank *rank, const char *folder)
 /* Containers often forbid clone3. */
 static bool fork_here(struct rank *rank)
 {
-    static _Alignas(16) char stack[64 << 10];
+    _Alignas(16) char stack[128 << 10]; /* within our own, where the sanitizers expect it */
     return clone(run_rank, stack + sizeof stack, FORK_FLAGS, rank) > 0;
 }
 
