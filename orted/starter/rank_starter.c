@@ -104,5 +104,5 @@ int main(void)
     }
     if (errno == ENOTSOCK)
         fputs("rank-starter: only orted runs this program\n", stderr);
-    return errno == ENOTSOCK;
+    _exit(errno == ENOTSOCK); /* the daemon may kill it by now, and a leak checker would say so */
 }
