@@ -21,7 +21,7 @@ noinst_LIBRARIES = libcore.a libtools.a
 include sources.am
 
 bin_prun_SOURCES = orted/tools/prun.c
-bin_prun_LDADD = libtools.a libcore.a $(LIBEVENT_LIBS)
+bin_prun_LDADD = libtools.a libcore.a $(PRUN_LIBS)
 
 bin_ortectl_SOURCES = orted/tools/ortectl.c
 bin_ortectl_LDADD = libtools.a libcore.a $(LIBEVENT_LIBS) $(JANSSON_LIBS) $(NCURSES_LIBS)

@@ -49,5 +49,26 @@ AC_CHECK_HEADER([src/server/pmix_server_ops.h],
     [#include <src/include/pmix_config.h>])
 CPPFLAGS=$saved_CPPFLAGS
 
+dnl Loading libraries is a quarter of what prun costs a small job. libevent's resolver is never
+dnl called, and without these definitions the linker would warn that it needs them at run time.
+AC_ARG_ENABLE([static-prun],
+    [AS_HELP_STRING([--disable-static-prun], [link prun dynamically even where static libraries exist])])
+PRUN_LIBS=$LIBEVENT_LIBS
+AS_IF([test "$enable_static_prun" != no], [
+    AC_MSG_CHECKING([whether prun can be linked statically])
+    saved_CPPFLAGS=$CPPFLAGS saved_LIBS=$LIBS
+    CPPFLAGS="$CPPFLAGS $LIBEVENT_CFLAGS"
+    LIBS="-static-pie -pthread $LIBEVENT_LIBS"
+    for name in getaddrinfo getservbyname getprotobynumber; do
+        LIBS="$LIBS -Wl,--wrap=$name,--defsym=__wrap_$name=abort"
+    done
+    AC_RUN_IFELSE([AC_LANG_PROGRAM([#include <event2/event.h>], [return !event_base_new();])],
+        [PRUN_LIBS=$LIBS is_static=yes], [is_static=no], [is_static=no])
+    CPPFLAGS=$saved_CPPFLAGS LIBS=$saved_LIBS
+    AC_MSG_RESULT([$is_static])
+    AS_IF([test "$enable_static_prun$is_static" = yesno],
+        [AC_MSG_ERROR([--enable-static-prun needs libc.a and libevent_core.a])])])
+AC_SUBST([PRUN_LIBS])
+
 AC_CONFIG_FILES([Makefile orted-plugin.pc orted-shm.pc])
 AC_OUTPUT

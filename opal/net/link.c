@@ -146,11 +146,12 @@ static void write_frames(void *arg)
     watch_enable(link->writable, link->sending && !link->cannot_write);
 }
 
-static struct frame *greeting(const char *protocol)
+/* In one piece, so that the peer wakes once. */
+static struct frame *greet_before(const char *protocol, const struct frame *first)
 {
     char *line = xasprintf(GREETING_MARK "%s\n", protocol);
-    struct frame *frame = raw_frame(strlen(line));
-    memcpy(frame->data, line, frame->size);
+    struct frame *frame = raw_frame(strlen(line) + first->size);
+    memcpy(mempcpy(frame->data, line, strlen(line)), first->data, first->size);
     free(line);
     return frame;
 }
@@ -160,14 +161,15 @@ void link_send(struct link *link, struct frame *frame, enum link_lane lane)
     if (link->cannot_write)
         return;
     bool was_idle = !link->sending;
-    if (!link->greeted)
-        link->sending = greeting(link->protocol);
-    link->greeted = true;
-
-    struct queued *queued = xcalloc(1, sizeof *queued);
-    queued->frame = frame;
-    frame->references++;
-    DL_APPEND(link->lanes[lane], queued);
+    if (link->greeted) {
+        struct queued *queued = xcalloc(1, sizeof *queued);
+        queued->frame = frame;
+        frame->references++;
+        DL_APPEND(link->lanes[lane], queued);
+    } else {
+        link->sending = greet_before(link->protocol, frame);
+        link->greeted = true;
+    }
     if (was_idle)
         write_frames(link);
 }

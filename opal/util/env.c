@@ -10,7 +10,8 @@ static char **find(const struct strv *env, const char *name)
 {
     size_t length = strcspn(name, "=");
     for (size_t i = 0; i < env->count; i++)
-        if (strncmp(env->items[i], name, length) == 0 && env->items[i][length] == '=')
+        if (*env->items[i] == *name && strncmp(env->items[i], name, length) == 0 &&
+            env->items[i][length] == '=')
             return &env->items[i];
     return NULL;
 }

@@ -8,13 +8,14 @@
 PRINTF_LIKE(3, 0)
 static void build(struct error *err, const char *cause, const char *format, va_list args)
 {
+    if (!err)
+        return;
     struct error built;
     vsnprintf(built.text, sizeof built.text, format, args);
     size_t length = strlen(built.text);
     if (cause)
         snprintf(built.text + length, sizeof built.text - length, ": %s", cause);
-    if (err)
-        *err = built;
+    *err = built;
 }
 
 bool error_set(struct error *err, const char *format, ...)
@@ -31,7 +32,7 @@ bool error_errno(struct error *err, const char *format, ...)
     int cause = errno;
     va_list args;
     va_start(args, format);
-    build(err, strerror(cause), format, args);
+    build(err, err ? strerror(cause) : NULL, format, args);
     va_end(args);
     errno = cause;
     return false;

@@ -17,7 +17,11 @@
 
 char *path_join(const char *folder, const char *path)
 {
-    return *path == '/' ? xstrdup(path) : xasprintf("%s/%s", folder, path);
+    if (*path == '/')
+        return xstrdup(path);
+    char *joined = xmalloc(strlen(folder) + strlen(path) + 2);
+    stpcpy(stpcpy(stpcpy(joined, folder), "/"), path);
+    return joined;
 }
 
 char *path_of_self(void)
@@ -70,7 +74,11 @@ bool folder_make(const char *path, unsigned mode)
 
 void folder_list_matches(const char *folder, const char *pattern, struct strv *paths)
 {
-    char *whole = path_join(folder, pattern);
+    char *whole = xmalloc(2 * strlen(folder) + strlen(pattern) + 2), *end = whole;
+    for (; *folder; *end++ = *folder++)
+        if (strchr("*?[\\", *folder))
+            *end++ = '\\';
+    stpcpy(stpcpy(end, "/"), pattern);
     glob_t found;
     bool has_any = glob(whole, 0, NULL, &found) == 0;
     for (size_t i = 0; has_any && i < found.gl_pathc; i++)
@@ -81,7 +89,7 @@ void folder_list_matches(const char *folder, const char *pattern, struct strv *p
 
 void folder_remove(int parent_fd, const char *name)
 {
-    if (unlinkat(parent_fd, name, AT_REMOVEDIR) == 0)
+    if (unlinkat(parent_fd, name, AT_REMOVEDIR) == 0 || errno == ENOENT)
         return;
     const int flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
     int fd = openat(parent_fd, name, flags);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "opal/proc/linkage.h"
 #include "opal/proc/spawn.h"
@@ -59,7 +60,22 @@ static void read_named_files(const struct job_spec *spec, const struct app *app,
     strv_clear(&names);
 }
 
-/* An installation's etc is beside its lib and its bin. */
+/* An installation's etc is beside its lib and its bin. Most have none, or the same one. */
+static void read_beside(const struct strv *folders, struct choices *choices)
+{
+    struct stat status, previous = {0};
+    for (size_t i = 0; i < folders->count; i++) {
+        char *etc = path_join(folders->items[i], "../etc");
+        if (stat(etc, &status) == 0 &&
+            (status.st_ino != previous.st_ino || status.st_dev != previous.st_dev)) {
+            read_file(choices, etc, SITE_FILE);
+            read_file(choices, etc, "ucx/" UCX_FILE);
+            previous = status;
+        }
+        free(etc);
+    }
+}
+
 static void read_installations(const struct job_spec *spec, const struct app *app,
                                struct choices *choices)
 {
@@ -75,10 +91,7 @@ static void read_installations(const struct job_spec *spec, const struct app *ap
     strv_take(&folders, xstrndup(program, (size_t)(basename(program) - program)));
     add_list(&folders, job_spec_getenv(spec, app, "LD_LIBRARY_PATH"), ":");
     add_list(&folders, job_spec_getenv(spec, app, "PATH"), ":");
-    for (size_t i = 0; i < folders.count; i++) {
-        read_file(choices, folders.items[i], "../etc/" SITE_FILE);
-        read_file(choices, folders.items[i], "../etc/ucx/" UCX_FILE);
-    }
+    read_beside(&folders, choices);
     strv_clear(&folders);
     free(program);
 

@@ -12,15 +12,15 @@ static struct oom_count *count;
 
 void oom_start_watching(void)
 {
-    kernel_log = oom_log_create();
+    if (!kernel_log)
+        kernel_log = oom_log_create();
     count = kernel_log ? NULL : oom_count_create();
 }
 
+/* The log stays open, since that costs nothing. The count has to be polled. */
 void oom_stop_watching(void)
 {
-    oom_log_destroy(kernel_log);
     oom_count_destroy(count);
-    kernel_log = NULL;
     count = NULL;
 }
 

@@ -88,19 +88,6 @@ struct oom_log *oom_log_create(void)
     return log;
 }
 
-void oom_log_destroy(struct oom_log *log)
-{
-    if (!log)
-        return;
-    for (struct victim *each = log->victims, *next; each; each = next) {
-        next = each->next;
-        free(each);
-    }
-    watch_destroy(log->readable);
-    close(log->fd);
-    free(log);
-}
-
 bool oom_log_take(struct oom_log *log, pid_t pid, double age)
 {
     read_records(log);

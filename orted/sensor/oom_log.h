@@ -8,9 +8,8 @@
 
 struct oom_log;
 
-/* NULL if the log cannot be read, or its pids are not ours. */
+/* NULL if the log cannot be read, or its pids are not ours. It lasts as long as the process. */
 struct oom_log *oom_log_create(void);
-void oom_log_destroy(struct oom_log *log);
 
 /* Both find a victim of the last `age` seconds, and forget it. */
 bool oom_log_take(struct oom_log *log, pid_t pid, double age);
