@@ -233,6 +233,8 @@ static void on_readable(void *arg)
     traffic.received += (size_t)got;
     link->input.size += (size_t)got;
     link->silent_beats = 0;
+    if (stream->read && room - (size_t)got < MIN_READ)
+        watch_trigger(link->readable); /* it may hold more, of which its descriptor shows nothing */
     if (!link->was_greeted)
         read_greeting(link);
     if (!link->was_greeted)

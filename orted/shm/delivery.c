@@ -14,6 +14,7 @@
 
 #define PIECE ((uint64_t)256 << 10)
 #define WINDOW (8 * PIECE)
+#define RING (3 * WINDOW) /* more than a node without ranks ever has to pass on */
 #define PROGRESS_SECONDS 0.2
 
 struct delivery {
@@ -27,26 +28,37 @@ struct delivery {
     struct segment **copies; /* by share */
     struct loader *loader;
     uint64_t total, held, sent, reported;
-    uint64_t dropped; /* what a node without ranks has let go of */
-    uint64_t *taken;  /* by child of this daemon */
+    uint64_t *taken; /* by child of this daemon */
     double last_shown;
     bool is_over;
 };
 
-/* A run of the stream that lies within one file. */
+/* A run of the stream that lies within one file, and within one block of it. */
 struct piece {
     int fd;
     off_t offset;
     size_t size;
 };
 
+static bool keeps_copies(const struct delivery *delivery)
+{
+    return delivery->team->job->local_count > 0;
+}
+
+/* The copy of a file wraps around at this size. Fresh pages cost more than the copying does. */
+static uint64_t wrap_size(const struct delivery *delivery)
+{
+    return keeps_copies(delivery) ? UINT64_MAX : RING;
+}
+
 static struct piece find_piece(const struct delivery *delivery, uint64_t at, uint64_t most)
 {
     size_t file = 0;
     for (; at >= delivery->spec->shares[file].size; file++)
         at -= delivery->spec->shares[file].size;
-    return (struct piece){delivery->copies[file]->fd, (off_t)at,
-                          MIN(most, delivery->spec->shares[file].size - at)};
+    return (struct piece){
+        delivery->copies[file]->fd, (off_t)(at % wrap_size(delivery)),
+        MIN(MIN(most, PIECE - at % PIECE), delivery->spec->shares[file].size - at)};
 }
 
 static const char *host_of(const struct delivery *delivery)
@@ -107,8 +119,7 @@ static uint64_t taken_by_all(const struct delivery *delivery)
 static void send_piece(struct delivery *delivery)
 {
     static uint8_t data[PIECE];
-    struct piece piece =
-        find_piece(delivery, delivery->sent, MIN(PIECE, delivery->held - delivery->sent));
+    struct piece piece = find_piece(delivery, delivery->sent, delivery->held - delivery->sent);
     ssize_t size = pread(piece.fd, data, piece.size, piece.offset);
     if (size != (ssize_t)piece.size)
         abort(); /* it is our own memory */
@@ -128,19 +139,15 @@ static void show_progress(struct delivery *delivery, uint64_t done)
     show(delivery, line.text);
 }
 
-static bool keeps_copies(const struct delivery *delivery)
+static void drop_files_until(struct delivery *delivery, uint64_t end)
 {
-    return delivery->team->job->local_count > 0;
-}
-
-static void drop_until(struct delivery *delivery, uint64_t end)
-{
-    while (delivery->dropped < end) {
-        struct piece piece = find_piece(delivery, delivery->dropped, end - delivery->dropped);
-        off_t start = piece.offset - piece.offset % (off_t)PIECE; /* only whole pages are freed */
-        fallocate(piece.fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, start,
-                  piece.offset - start + (off_t)piece.size);
-        delivery->dropped += piece.size;
+    uint64_t file_end = 0;
+    for (size_t i = 0; i < delivery->spec->share_count; i++) {
+        file_end += delivery->spec->shares[i].size;
+        if (file_end <= end && delivery->copies[i]) {
+            stock_remove(delivery->stock, delivery->copies[i]);
+            delivery->copies[i] = NULL;
+        }
     }
 }
 
@@ -149,7 +156,7 @@ static void ask_for_more(struct delivery *delivery)
 {
     uint64_t taken = keeps_copies(delivery) ? delivery->held : taken_by_all(delivery);
     if (!keeps_copies(delivery))
-        drop_until(delivery, taken);
+        drop_files_until(delivery, taken);
     if (delivery->loader)
         loader_allow(delivery->loader, taken + 2 * WINDOW);
     else if (!team_is_root(delivery->team) && taken > delivery->reported)
@@ -165,13 +172,10 @@ static void pass_on(struct delivery *delivery)
     while (team->children.count > 0 && delivery->sent < MIN(delivery->held, done + WINDOW))
         send_piece(delivery);
     ask_for_more(delivery);
-    if (done < delivery->total) {
+    if (done < delivery->total)
         show_progress(delivery, done);
-        return;
-    }
-    delivery_stop(delivery);
-    for (size_t i = 0; i < delivery->spec->share_count && !keeps_copies(delivery); i++)
-        stock_remove(delivery->stock, delivery->copies[i]);
+    else
+        delivery_stop(delivery);
 }
 
 static void advance(struct delivery *delivery, uint64_t held)
@@ -257,7 +261,8 @@ static bool prepare(struct delivery *delivery, int *fds, struct error *err)
         fds[i] = copy->fd;
     }
     if (team_is_root(delivery->team))
-        delivery->loader = loader_start(delivery->spec, fds, on_loaded, delivery, err);
+        delivery->loader =
+            loader_start(delivery->spec, fds, wrap_size(delivery), on_loaded, delivery, err);
     return delivery->loader || !team_is_root(delivery->team);
 }
 

@@ -26,6 +26,7 @@ struct loader {
     atomic_int owners; /* the loop, and the thread */
     struct load_item *items;
     size_t count;
+    uint64_t wrap_size;
     atomic_uint_fast64_t loaded, allowed;
     sem_t may_go_on;
     atomic_bool has_failed;
@@ -72,7 +73,10 @@ static bool copy(struct loader *loader, int file, const struct load_item *item)
         announce(loader, start + done);
         while (loader->loaded >= loader->allowed)
             sem_wait(&loader->may_go_on);
-        moved = sendfile(item->fd, file, NULL, MIN(STEP, share->size - done));
+        uint64_t offset = done % loader->wrap_size;
+        lseek(item->fd, (off_t)offset, SEEK_SET);
+        moved = sendfile(item->fd, file, NULL,
+                         MIN(MIN(STEP, loader->wrap_size - offset), share->size - done));
         done += (uint64_t)MAX(moved, 0);
     }
     if (moved < 0)
@@ -112,13 +116,14 @@ static void on_news(void *arg)
     loader->fn(loader->arg, loader->loaded, *failure.text ? failure.text : NULL);
 }
 
-struct loader *loader_start(const struct job_spec *spec, const int *fds, loader_fn *fn, void *arg,
-                            struct error *err)
+struct loader *loader_start(const struct job_spec *spec, const int *fds, uint64_t wrap_size,
+                            loader_fn *fn, void *arg, struct error *err)
 {
     struct loader *loader = xmalloc(sizeof *loader);
     *loader = (struct loader){.owners = 2,
                               .items = xcalloc(spec->share_count, sizeof *loader->items),
                               .count = spec->share_count,
+                              .wrap_size = wrap_size,
                               .news = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
                               .fn = fn,
                               .arg = arg};

@@ -9,9 +9,10 @@
  */
 typedef void loader_fn(void *arg, uint64_t loaded, const char *failure);
 
-/* Writes each of the spec's shares to its descriptor. It keeps copies of both. */
-struct loader *loader_start(const struct job_spec *spec, const int *fds, loader_fn *fn, void *arg,
-                            struct error *err);
+/* Writes each of the spec's shares to its descriptor, from the start again after each `wrap_size`
+ * bytes. It keeps copies of the shares and the descriptors. */
+struct loader *loader_start(const struct job_spec *spec, const int *fds, uint64_t wrap_size,
+                            loader_fn *fn, void *arg, struct error *err);
 /* It waits whenever it has loaded that much, which is nothing at first. */
 void loader_allow(struct loader *loader, uint64_t bytes);
 /* Accepts NULL, and may be called from `fn`. */

@@ -12,8 +12,8 @@
 #include <utlist.h>
 
 #include "opal/event/loop.h"
+#include "plugins/oob/tcp/records.h"
 
-#define RECORD_SIZE 16384
 #define MAX_STRANGERS 1024
 #define FDS_PER_STRANGER 8 /* it holds 1, and the rest is left for jobs */
 
@@ -80,45 +80,9 @@ static SSL_CTX *context(void)
     SSL_CTX_set_min_proto_version(shared, TLS1_3_VERSION);
     SSL_CTX_set_ciphersuites(shared, "TLS_AES_128_GCM_SHA256");
     SSL_CTX_set_num_tickets(shared, 0);
-    SSL_CTX_set_mode(shared, SSL_MODE_ENABLE_PARTIAL_WRITE);
     SSL_CTX_set_psk_use_session_callback(shared, offer_key);
     SSL_CTX_set_psk_find_session_callback(shared, find_key);
     return shared;
-}
-
-/* Turns a failed call's result into that of read(2) or write(2). */
-static ssize_t as_system_call(SSL *ssl, int result)
-{
-    int error = SSL_get_error(ssl, result);
-    ERR_clear_error();
-    errno = error == SSL_ERROR_WANT_READ || error == SSL_ERROR_WANT_WRITE ? EAGAIN : ECONNRESET;
-    return -1;
-}
-
-/* Only whole records are taken: the rest of one would wait unseen by the loop. */
-static ssize_t tls_read(void *ssl, void *data, size_t size)
-{
-    size_t total = 0;
-    while (size - total >= RECORD_SIZE) {
-        int got = SSL_read(ssl, (char *)data + total, RECORD_SIZE);
-        if (got <= 0)
-            return as_system_call(ssl, got) && total ? (ssize_t)total : -1;
-        total += (size_t)got;
-        if (got < RECORD_SIZE)
-            break;
-    }
-    return (ssize_t)total;
-}
-
-static ssize_t tls_write(void *ssl, const void *data, size_t size)
-{
-    size_t written;
-    return SSL_write_ex(ssl, data, size, &written) ? (ssize_t)written : as_system_call(ssl, 0);
-}
-
-static void tls_release(void *ssl)
-{
-    SSL_free(ssl);
 }
 
 static void release_watches(struct handshake *handshake)
@@ -149,8 +113,7 @@ static void fail(struct handshake *handshake, const char *why)
 static void succeed(struct handshake *handshake)
 {
     struct oob_endpoint endpoint = handshake->endpoint;
-    struct stream stream = {handshake->fd, handshake->fd, handshake->ssl,
-                            tls_read,      tls_write,     tls_release};
+    struct stream stream = records_open(handshake->ssl, handshake->fd);
     release_watches(handshake);
     endpoint.on_stream(endpoint.arg, &stream, NULL);
 }
@@ -203,6 +166,7 @@ struct handshake *handshake_start(int fd, bool is_server, const struct oob_endpo
     snprintf(handshake->identity, sizeof handshake->identity, "orted daemon %u", endpoint->daemon);
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
     SSL_set_app_data(handshake->ssl, handshake);
+    records_prepare(handshake->ssl);
     SSL_set_fd(handshake->ssl, fd);
     if (is_server) {
         SSL_set_accept_state(handshake->ssl);
