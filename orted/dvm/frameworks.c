@@ -8,6 +8,9 @@
 #include "orted/job/settings.h"
 #include "orted/sink/hub.h"
 
+/* From here on, what tcp saves over ssh outweighs the wait at a firewall. */
+#define HEAVY_CARGO ((uint64_t)64 << 20)
+
 extern const struct ras_component ras_hostfile_component, ras_slurm_component, ras_pbs_component,
     ras_lsf_component, ras_gridengine_component, ras_default_hostfile_component,
     ras_localhost_component;
@@ -93,15 +96,19 @@ static void set_default(const char *name, const char *value)
         param_set(name, value, PARAM_COMMAND_LINE, NULL, NULL);
 }
 
-bool frameworks_wiring(struct wiring *wiring, struct error *err)
+bool frameworks_wiring(struct wiring *wiring, uint64_t cargo, struct error *err)
 {
     wiring->plm = (const struct plm_component *)component_select(&plm, err);
     if (!wiring->plm)
         return false;
     bool starts_many = wiring->plm->name_variable != NULL;
     set_default("plm", wiring->plm->base.name);
-    set_default("oob", starts_many || setting_text("port_range") ? "tcp" : "channel");
     wiring->root_starts_all = starts_many || setting_flag("no_tree_spawn");
+    if (starts_many || setting_text("port_range"))
+        set_default("oob", "tcp");
+    wiring->falls_back = cargo >= HEAVY_CARGO && wiring->plm == &plm_ssh_component &&
+                         !wiring->root_starts_all && !setting_text("oob");
+    set_default("oob", wiring->falls_back ? "tcp" : "channel");
     wiring->oob = (const struct oob_component *)component_select(&oob, err);
     if (!wiring->oob)
         return false;

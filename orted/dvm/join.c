@@ -10,6 +10,7 @@
 #include "orted/job/settings.h"
 
 #define MAX_CONNECT_SECONDS 8
+#define FALL_BACK_SECONDS 0.4
 
 struct join {
     struct daemon *daemon;
@@ -29,11 +30,15 @@ static void open_link(struct join *join, const struct stream *stream);
 static void on_connected(void *arg, const struct stream *stream, const char *why)
 {
     struct join *join = arg;
-    if (!stream) {
+    if (stream) {
+        link_destroy(join->link);
+        open_link(join, stream);
+    } else if (join->link) {
+        log_debug("staying on the launch command's stdio: %s", why);
+    } else {
         give_up(join, "cannot connect to its parent (see --iface and --port-range)", why);
         return;
     }
-    open_link(join, stream);
     message_send(join->link, MSG_HELLO, &join->hello);
 }
 
@@ -42,10 +47,13 @@ static void connect_to(struct join *join, const struct msg_contact *contact)
 {
     struct daemon *daemon = join->daemon;
     struct oob_endpoint endpoint = {daemon->key, contact->daemon, on_connected, join};
-    link_destroy(join->link);
-    join->link = NULL;
+    double patience = daemon->wiring.falls_back ? FALL_BACK_SECONDS : MAX_CONNECT_SECONDS;
+    if (!daemon->wiring.falls_back) {
+        link_destroy(join->link);
+        join->link = NULL;
+    }
     daemon->wiring.oob->connect(&endpoint, &contact->addresses,
-                                MIN(MAX_CONNECT_SECONDS, setting_seconds("launch_timeout") / 2));
+                                MIN(patience, setting_seconds("launch_timeout") / 2));
 }
 
 static void on_boot(struct join *join, const struct msg_boot *boot)
@@ -55,9 +63,11 @@ static void on_boot(struct join *join, const struct msg_boot *boot)
     frameworks_configure(&boot->settings);
     join->hello.name = xstrdup(boot->name_variable ? getenv(boot->name_variable) : boot->name);
     memcpy(daemon->key, boot->key.data, sizeof daemon->key);
+    bool is_wired = frameworks_wiring(&daemon->wiring, 0, &err);
+    daemon->wiring.falls_back = boot->falls_back;
     if (!join->hello.name)
         give_up(join, "its node's name is missing", boot->name_variable);
-    else if (!frameworks_wiring(&daemon->wiring, &err))
+    else if (!is_wired)
         give_up(join, "cannot join", err.text);
     else if (daemon->wiring.oob->connect)
         connect_to(join, &boot->contact);

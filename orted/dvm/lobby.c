@@ -143,7 +143,8 @@ void lobby_boot(struct lobby *lobby, uint32_t daemon, int stdio_fd)
     struct msg_boot boot = {.name = self->roster.hosts[daemon].name,
                             .name_variable = (char *)self->wiring.plm->name_variable,
                             .key = {self->key, sizeof self->key},
-                            .contact = lobby->own};
+                            .contact = lobby->own,
+                            .falls_back = self->wiring.falls_back};
     param_export(&boot.settings);
     struct guest *guest =
         add_guest(lobby, &(struct stream){.in_fd = stdio_fd, .out_fd = stdio_fd}, daemon);
@@ -161,7 +162,7 @@ bool lobby_open(struct lobby *lobby, struct error *err)
         return true;
     struct oob_endpoint endpoint = {daemon->key, daemon->tree->self, on_stream, lobby};
     if (!daemon->wiring.oob->listen(&endpoint, &lobby->own.addresses, err))
-        return false;
+        return daemon->wiring.falls_back;
     if (daemon->wiring.root_starts_all && daemon->root)
         lobby->contacts = xcalloc(daemon->roster.host_count, sizeof *lobby->contacts);
     else if (daemon->wiring.root_starts_all)

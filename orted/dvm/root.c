@@ -82,12 +82,13 @@ void root_on_ready(struct root *root)
         open_only_job(root, only);
 }
 
-static bool start_tree(struct root *root, struct msg_welcome *roster, struct error *err)
+static bool start_tree(struct root *root, struct msg_welcome *roster, uint64_t cargo,
+                       struct error *err)
 {
     struct daemon *daemon = root->daemon;
     struct wiring *wiring = &daemon->wiring;
     bool is_alone = roster->host_count == 1 && !setting_text("plm") && !setting_text("oob");
-    if (!is_alone && !frameworks_wiring(wiring, err)) {
+    if (!is_alone && !frameworks_wiring(wiring, cargo, err)) {
         message_free(MSG_WELCOME, roster);
         return false;
     }
@@ -114,7 +115,7 @@ static void on_start(struct root *root, const struct msg_submit *request)
               cluster_find(&root->cluster, &(struct hostlist){0}, &err);
     if (ok)
         hosts_number(&root->cluster.hosts, NULL, &roster);
-    if (!ok || !start_tree(root, &roster, &err))
+    if (!ok || !start_tree(root, &roster, 0, &err))
         fail_start(root, err.text);
 }
 
@@ -122,11 +123,12 @@ static void on_only_job(struct root *root, struct msg_submit *submit)
 {
     struct msg_welcome roster = {.daemon = ROOT_DAEMON};
     struct error err;
+    uint64_t cargo = job_spec_shared_bytes(&submit->spec);
     frameworks_configure(&submit->settings);
     struct submission *only = intake_add(root, root->starter, submit);
     root_job_start_clock(only->job);
-    if (root_job_is_waiting(only->job) &&
-        !(planner_choose_daemons(&only->planner, &roster, &err) && start_tree(root, &roster, &err)))
+    if (root_job_is_waiting(only->job) && !(planner_choose_daemons(&only->planner, &roster, &err) &&
+                                            start_tree(root, &roster, cargo, &err)))
         fail_start(root, err.text);
 }
 

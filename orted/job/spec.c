@@ -127,6 +127,14 @@ uint64_t job_spec_size(const struct job_spec *spec)
     return size;
 }
 
+uint64_t job_spec_shared_bytes(const struct job_spec *spec)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < spec->share_count; i++)
+        bytes += spec->shares[i].size;
+    return bytes;
+}
+
 bool app_count_bytes(const struct app *app, size_t *total, struct error *err)
 {
     struct dss_buffer packed = {0};

@@ -105,6 +105,7 @@ struct job_spec {
 bool job_spec_is_whole(const struct job_spec *spec);
 
 uint64_t job_spec_size(const struct job_spec *spec);
+uint64_t job_spec_shared_bytes(const struct job_spec *spec);
 
 /* Adds what the program takes in a message to `total`, and fails if that passes the limit. */
 bool app_count_bytes(const struct app *app, size_t *total, struct error *err);

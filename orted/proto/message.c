@@ -36,7 +36,8 @@ static const struct dss_record boot = DSS_RECORD(struct msg_boot,
     DSS_FIELD(struct msg_boot, name, DSS_STRING),
     DSS_FIELD(struct msg_boot, name_variable, DSS_STRING),
     DSS_FIELD(struct msg_boot, key, DSS_BYTES),
-    DSS_NESTED(struct msg_boot, contact, contact));
+    DSS_NESTED(struct msg_boot, contact, contact),
+    DSS_FIELD(struct msg_boot, falls_back, DSS_BOOL));
 
 static const struct dss_record hello = DSS_RECORD(struct msg_hello,
     DSS_FIELD(struct msg_hello, name, DSS_STRING));

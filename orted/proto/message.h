@@ -10,7 +10,7 @@
 #include "orted/proto/inspect.h"
 #include "orted/proto/names.h"
 
-#define MESSAGE_PROTOCOL "protocol 9"
+#define MESSAGE_PROTOCOL "protocol 10"
 
 /* What `prun` passes, before its first frame. The last is a pipe that it copies its stdin to,
  * but only on MSG_STDIN_WANTED: a rank on this host reads the real one. */
@@ -108,6 +108,7 @@ struct msg_boot {
     char *name_variable; /* or the variable that holds it, when one command starts many */
     struct dss_bytes key;
     struct msg_contact contact; /* no addresses: the link that brought this is the one to use */
+    bool falls_back;            /* to that link, if the addresses lead nowhere */
 };
 
 struct msg_hello {

@@ -12,7 +12,7 @@
 #include "opal/util/size.h"
 #include "orted/shm/loader.h"
 
-#define PIECE ((uint64_t)256 << 10)
+#define PIECE ((uint64_t)248 << 10) /* whole pages, which with a header fit in 256 KiB */
 #define WINDOW (8 * PIECE)
 #define RING (3 * WINDOW) /* more than a node without ranks ever has to pass on */
 #define PROGRESS_SECONDS 0.2
@@ -56,9 +56,9 @@ static struct piece find_piece(const struct delivery *delivery, uint64_t at, uin
     size_t file = 0;
     for (; at >= delivery->spec->shares[file].size; file++)
         at -= delivery->spec->shares[file].size;
-    return (struct piece){
-        delivery->copies[file]->fd, (off_t)(at % wrap_size(delivery)),
-        MIN(MIN(most, PIECE - at % PIECE), delivery->spec->shares[file].size - at)};
+    uint64_t file_size = delivery->spec->shares[file].size;
+    return (struct piece){delivery->copies[file]->fd, (off_t)(at % wrap_size(delivery)),
+                          MIN(MIN(most, PIECE - at % PIECE), file_size - at)};
 }
 
 static const char *host_of(const struct delivery *delivery)
@@ -257,7 +257,6 @@ static bool prepare(struct delivery *delivery, int *fds, struct error *err)
         if (!copy)
             return explain_lack(delivery, share, err);
         delivery->copies[i] = copy;
-        delivery->total += share->size;
         fds[i] = copy->fd;
     }
     if (team_is_root(delivery->team))
@@ -279,6 +278,7 @@ struct delivery *delivery_start(const struct team *team, struct stock *stock, co
                                   .arg = arg,
                                   .copies = xcalloc(spec->share_count, sizeof(struct segment *)),
                                   .taken = xcalloc(team->tree->children.count, sizeof(uint64_t)),
+                                  .total = job_spec_shared_bytes(spec),
                                   .last_shown = loop_now()};
     int *fds = xcalloc(spec->share_count, sizeof *fds);
     struct error err;

@@ -121,6 +121,20 @@ def test_both_sides_of_a_cut_clean_up(cluster, options):
     assert b"lost the daemon on n3: it has been silent" in result.stderr
 
 
+# The root is on n1, so its link has one end on n2 and n3, and the link between them has two.
+@pytest.mark.parametrize("options, rule, ends", [
+    ("", "accept", 3), ("", "drop", 2), ("", "reject", 2), ("--oob channel", "accept", 0)])
+def test_a_large_file_takes_tcp_where_no_firewall_is_in_the_way(cluster, options, rule, ends):
+    script = f"""nft 'add table inet wall;
+        add chain inet wall in {{ type filter hook input priority 0; }};
+        add rule inet wall in tcp flags == syn {rule}'
+    head -c 64M /dev/urandom >data; sum=$(cksum <data)
+    prun {options} --fanout 1 -H n2,n3 --share D=data \\
+        sh -c 'cksum <$ORTED_SHARE_D; ss -Htp state established' >out
+    echo copies $(grep -cx "$sum" out) ends $(grep -c '"orted"' out); rm data"""
+    assert succeeds(cluster(script)) == [f"copies 2 ends {ends}"]
+
+
 def test_killing_prun_clears_every_host(cluster):
     script = """prun -H n1,n2,n3 sh -c 'setsid stray 99 & stray 99' &
     until [ $(pgrep -cx stray) = 6 ]; do sleep 0.1; done

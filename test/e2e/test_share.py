@@ -28,6 +28,18 @@ def test_every_rank_reads_each_file_whole(prun, layout, tmp_path, seed):
     assert lines(prun.ok(*layout(4), *options, *sh(script))) == 4 * [sums]
 
 
+@pytest.mark.parametrize("oob", ["channel", "tcp"])
+def test_nodes_without_ranks_pass_on_files_larger_than_what_they_keep(prun, tmp_path, oob):
+    sums = [write(tmp_path / f"{i}", size, i) for i, size in enumerate([13 * MB + 1, 5, 7 * MB])]
+    prun.run(["ortectl", "start", *SIMULATED, "--oob", oob, "--fanout", 1, "-H", "a,b,c"])
+    try:
+        out = prun.ok("--dvm", "default", "-H", "a,c", *(f"--share=F{i}={i}" for i in range(3)),
+                      *sh("sha256sum $ORTED_SHARE_F0 $ORTED_SHARE_F1 $ORTED_SHARE_F2 | cut -c-64"))
+    finally:
+        prun.run(["ortectl", "stop"])
+    assert lines(out) == sorted(2 * sums)
+
+
 def test_an_empty_file_is_shared_too(prun, layout, tmp_path):
     (tmp_path / "empty").touch()
     assert prun.ok(*layout(2), "--share", "e=empty", *sh("wc -c <$ORTED_SHARE_e")) == b"0\n0\n"

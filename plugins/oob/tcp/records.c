@@ -9,7 +9,7 @@
 #include "opal/util/alloc.h"
 
 #define RECORD_SIZE SSL3_RT_MAX_PLAIN_LENGTH
-#define BATCH_RECORDS 17 /* a frame of 256 KiB of data, with its header */
+#define BATCH_RECORDS 16
 #define BATCH_BUFFER_SIZE (BATCH_RECORDS * SSL3_RT_MAX_PACKET_SIZE)
 
 struct records {
