@@ -12,10 +12,11 @@ from typing import Optional
 from . import descendants
 from .errors import Hung, Unavailable, Wrong
 from .execute import LINGER_SECONDS, Command, Pipeline, execute_and_leave
-from .launchers import FLOOR, PRRTE, PRUN, Launcher
+from .launchers import FLOOR, PRRTE, Launcher
 
 SLOTS = 4
 HOST = f"localhost:{SLOTS}"
+NAME = f"bench-{os.getpid()}"
 CONTROL_SECONDS = 10
 SESSION_PREFIX = "orted-session."
 
@@ -31,17 +32,20 @@ class Dvm:
         return [*self.client, "-n", str(ranks), program] if self.client else [program]
 
     @contextmanager
-    def running(self) -> Iterator[None]:
+    def running(self, *others: "Dvm") -> Iterator[None]:
         """Afterwards no process is left, whatever happened."""
         try:
-            _control(self.start)
+            for dvm in self, *others:
+                _control(dvm.start)
             yield
         except BaseException:
-            with suppress(Hung, Wrong):
-                _control(self.stop)
+            for dvm in self, *others:
+                with suppress(Hung, Wrong):
+                    _control(dvm.stop)
             raise
         else:
-            _control(self.stop)
+            for dvm in self, *others:
+                _control(dvm.stop)
             descendants.end_all(LINGER_SECONDS)
         finally:
             descendants.end_all(0)
@@ -58,11 +62,11 @@ class Holdings:
 def dvm_of(launcher: Launcher) -> Dvm:
     if launcher.name == FLOOR:
         return Dvm()
-    return {PRUN: _product, PRRTE: _prrte}[launcher.name](launcher)
+    return _prrte(launcher) if launcher.name == PRRTE else product_dvm(launcher, NAME)
 
 
 def root_holdings(product: Launcher) -> Holdings:
-    status = _control(_ortectl(product, "status", "--json"))
+    status = _control(_ortectl(product, "status", NAME, "--json"))
     try:
         root = Path("/proc", str(json.loads(status)["pid"]))
         rss = re.findall(r"^VmRSS:\s+(\d+) kB", (root / "status").read_text(), re.MULTILINE)[0]
@@ -81,17 +85,13 @@ def _session_files(opened: list[Path]) -> int:
                for folder in folders for _, subfolders, files in os.walk(folder))
 
 
-def _product(launcher: Launcher) -> Dvm:
-    return Dvm((launcher.locate(), *_name_option()),
-               _ortectl(launcher, "start", "-H", HOST), _ortectl(launcher, "stop"))
+def product_dvm(product: Launcher, name: str) -> Dvm:
+    return Dvm((product.locate(), "--dvm", name),
+               _ortectl(product, "start", name, "-H", HOST), _ortectl(product, "stop", name))
 
 
-def _ortectl(product: Launcher, subcommand: str, *options: str) -> Command:
-    return Command([_beside(product, "ortectl"), subcommand, *_name_option(), *options])
-
-
-def _name_option() -> tuple[str, str]:
-    return "--dvm", f"bench-{os.getpid()}"
+def _ortectl(product: Launcher, subcommand: str, name: str, *options: str) -> Command:
+    return Command([_beside(product, "ortectl"), subcommand, "--dvm", name, *options])
 
 
 def _prrte(launcher: Launcher) -> Dvm:

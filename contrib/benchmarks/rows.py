@@ -21,7 +21,8 @@ PMIX_PEERS = (ORTE, PRRTE)
 PEERS = PMIX_PEERS + HYDRAS
 
 # The variables through which the product tells an MPI library what not to probe.
-HINTS = ("OMPI_MCA_mtl", "OMPI_MCA_btl", "OMPI_MCA_pml", "UCX_MEM_EVENTS")
+HINTS = ("OMPI_MCA_mtl", "OMPI_MCA_btl", "OMPI_MCA_btl_tcp_if_include", "OMPI_MCA_reachable",
+         "UCX_MEM_EVENTS")
 
 
 @dataclass(frozen=True)

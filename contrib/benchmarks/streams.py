@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from . import checks
-from .dvms import SLOTS, Dvm, Holdings, dvm_of, root_holdings
+from .dvms import NAME, SLOTS, Dvm, Holdings, dvm_of, product_dvm, root_holdings
 from .execute import Command, Outcome, Pipeline, execute_and_leave
 from .launchers import FLOOR, PRRTE, Launcher
 from .programs import WIREUP
@@ -17,6 +17,7 @@ from .workloads import Figures, Metric, Procedure, Workload
 
 TRUE, ECHO = "/bin/true", "/bin/echo"
 AUDITED_JOBS = 12
+TURNS = 5
 
 JOB_TIME = Metric("time a job", "ms", 1e3)
 RATE_CHANGE = Metric("change of rate", "%", 100)
@@ -77,17 +78,22 @@ class RoundTrip(Stream):
 
 
 class Endurance(Stream):
-    """Compares the first and the last tenth of a long stream, and the root after each."""
+    """Compares the last tenth of a long stream with the first of a fresh DVM, and the root after
+    its first and its last. The two take turns, since a machine's own speed drifts by more."""
 
     def measure(self, launcher: Launcher, dvm: Dvm, limit: float) -> Figures:
         tenth = self.jobs // 10
-        with dvm.running():
-            first = self.time_a_job(launcher, dvm, tenth, limit)
-            figures = _tenth_figures("first", first, root_holdings(launcher))
+        fresh = product_dvm(launcher, f"{NAME}-fresh")
+        with dvm.running(fresh):
+            self.time_a_job(launcher, dvm, tenth, limit)
+            young = root_holdings(launcher)
             self.time_a_job(launcher, dvm, self.jobs - 2 * tenth, limit)
-            last = self.time_a_job(launcher, dvm, tenth, limit)
-            figures |= _tenth_figures("last", last, root_holdings(launcher))
-        return {**figures, RATE_CHANGE: first / last - 1}
+            turns = [[self.time_a_job(launcher, each, tenth // TURNS, limit)
+                      for each in (fresh, dvm)] for _ in range(TURNS)]
+            old = root_holdings(launcher)
+        first, last = (statistics.mean(times) for times in zip(*turns))
+        return {**_tenth_figures("first", first, young), **_tenth_figures("last", last, old),
+                RATE_CHANGE: first / last - 1}
 
 
 class PmixEndurance(Endurance):
