@@ -73,7 +73,7 @@ struct dss_node_stats {
     size_t interface_count;
     struct dss_port_stats *ports;
     size_t port_count;
-    struct dss_proc_stats *procs;
+    struct dss_proc_stats *procs; /* for plugins; the runtime leaves it empty */
     size_t proc_count;
 };
 

@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "opal/proc/mark.h"
+#include "opal/proc/numa.h"
 
 int become_find_terminal(const struct traits *traits)
 {
@@ -46,14 +47,11 @@ static bool place_descriptors(const int *given)
 /* It is only a preference, and containers often forbid it, so a failure is none. */
 static void prefer_memory(int node)
 {
-    unsigned long nodes[1024 / (8 * sizeof(long))] = {0};
-    const int bits = 8 * sizeof(long);
     int policy;
-    if (node >= 1024 || syscall(SYS_get_mempolicy, &policy, NULL, 0, NULL, 0) < 0 ||
+    if (node >= NUMA_MAX_NODES || syscall(SYS_get_mempolicy, &policy, NULL, 0, NULL, 0) < 0 ||
         policy != MPOL_DEFAULT)
         return;
-    nodes[node / bits] = 1UL << node % bits;
-    syscall(SYS_set_mempolicy, MPOL_PREFERRED, nodes, 8 * sizeof nodes + 1);
+    syscall(SYS_set_mempolicy, MPOL_PREFERRED, numa_mask_of(node).words, NUMA_MASK_BITS);
 }
 
 static bool lower_limits(const struct kernel_limits *limits)

@@ -8,16 +8,16 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "opal/proc/numa.h"
+
 #define BLOCK_SIZE 512
 #define STEP ((off_t)2 << 20) /* a signal undoes a whole call, and a profiler sends many */
 
 /* A strict binding would have the kernel kill someone when that node is full. */
 static bool prefer_node(void *address, size_t size, int node)
 {
-    unsigned long nodes[SEGMENT_MAX_NUMA_NODES / (8 * sizeof(long))] = {0};
-    const int bits = 8 * sizeof(long);
-    nodes[node / bits] = 1UL << node % bits;
-    return syscall(SYS_mbind, address, size, MPOL_PREFERRED, nodes, 8 * sizeof nodes + 1, 0) == 0;
+    return syscall(SYS_mbind, address, size, MPOL_PREFERRED, numa_mask_of(node).words,
+                   NUMA_MASK_BITS, 0) == 0;
 }
 
 static bool allocate(int fd, off_t size)

@@ -5,8 +5,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#define SEGMENT_MAX_NUMA_NODES 1024
-
 /* Allocates whatever pages `fd` lacks, on `numa_node` unless that is negative or full. Returns 0 or
  * a negative errno value. */
 int segment_map(int fd, size_t size, int numa_node, bool is_huge, void **address);

@@ -189,13 +189,15 @@ static hwloc_topology_t load_without_privilege(hwloc_topology_t topology, struct
     return topology;
 }
 
-hwloc_topology_t topo_whole(struct error *err)
+hwloc_topology_t topo_for_ranks(bool has_fabric)
 {
     static hwloc_topology_t whole;
+    if (!has_fabric)
+        return topo_local(NULL);
     if (!whole) {
         whole = create_with_devices();
         hwloc_topology_set_icache_types_filter(whole, HWLOC_TYPE_FILTER_KEEP_ALL);
-        whole = load_without_privilege(whole, err);
+        whole = load_without_privilege(whole, NULL);
     }
     return whole;
 }

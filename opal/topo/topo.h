@@ -20,8 +20,9 @@ hwloc_topology_t topo_local(struct error *err);
 /* The same with them, which takes several times as long. */
 hwloc_topology_t topo_local_with_devices(struct error *err);
 
-/* This node with its I/O devices, for programs that would each discover it. It too lasts. */
-hwloc_topology_t topo_whole(struct error *err);
+/* This node, for programs that would each discover it. Only a fabric's drivers need the I/O
+ * devices, which take long to find. It too lasts. */
+hwloc_topology_t topo_for_ranks(bool has_fabric);
 
 uint32_t topo_cores(hwloc_topology_t topology);
 

@@ -1,4 +1,5 @@
-/* DSS_TOPOLOGY: an hwloc_topology_t, which may be NULL, in a typed buffer.
+/* DSS_TOPOLOGY: an hwloc_topology_t, which may be NULL, in a typed buffer. It is there for
+ * plugins; the daemons send plain XML.
  *
  * It travels as XML, with its I/O objects, kinds of CPU and allowed sets. A checksum keeps damaged
  * text from hwloc's parser, which is not safe on it. That is no defence against a forger: unpack

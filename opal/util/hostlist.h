@@ -20,7 +20,7 @@ struct host {
     uint16_t port;          /* 0: the default port */
     uint32_t slots;         /* 0: no count was given, so one for each core */
     uint32_t max_slots;     /* 0: none; else a limit that holds even when oversubscribing */
-    uint32_t cpus_per_slot; /* 0: not stated. Binding goes by the CPUs that it finds */
+    uint32_t cpus_per_slot; /* 0: not stated. Else the least that a rank of a DVM gets */
 };
 
 /* All zero is the empty list. Only this module adds hosts or changes their names.

@@ -8,7 +8,7 @@
 #include "orted/shm.h"
 
 struct pair {
-    void *memory;                      /* PAIR_SIZE bytes, all of them allocated */
+    struct pair_memory *memory;        /* all of it is allocated */
     unsigned side;                     /* 0 or 1; the peer has the other */
     struct bell *own_bell, *peer_bell; /* a rank has one bell for all its channels */
     bool is_crowded;                   /* the node has more ranks than CPUs */

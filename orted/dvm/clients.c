@@ -7,6 +7,7 @@
 #include <utlist.h>
 
 #include "opal/event/loop.h"
+#include "opal/net/doorway.h"
 #include "opal/net/fdpass.h"
 #include "opal/util/files.h"
 #include "orted/odls/rendezvous.h"
@@ -89,46 +90,38 @@ struct client *clients_add(struct clients *all, int socket)
     return client;
 }
 
-/* Without a descriptor to spare, the client waits in the backlog. */
-static void on_knock(void *arg)
+static bool has_room(void *arg)
 {
-    struct clients *all = arg;
-    bool has_room =
-        all->count < (size_t)getdtablesize() / FDS_PER_CLIENT && can_open(CLIENT_FDS + 1);
-    int socket = has_room ? accept4(all->door, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK) : -1;
-    if (socket < 0) {
-        watch_enable(all->knock, false);
-        watch_after(all->rest, REST_SECONDS);
-    } else if (local_peer(socket) < 0) {
+    const struct clients *all = arg;
+    return all->count < (size_t)getdtablesize() / FDS_PER_CLIENT && can_open(CLIENT_FDS + 1);
+}
+
+static void on_caller(void *arg, int socket)
+{
+    if (local_peer(socket) < 0)
         close(socket);
-    } else {
-        clients_add(all, socket);
-    }
+    else
+        clients_add(arg, socket);
 }
 
 static void on_rested(void *arg)
 {
     const struct clients *all = arg;
-    watch_enable(all->knock, true);
     for (const struct client *each = all->each; each; each = each->next)
         watch_enable(each->readable, !each->link);
 }
 
 void clients_accept_from(struct clients *all, int door)
 {
-    all->door = door;
-    all->knock = watch_readable(door, on_knock, all);
+    static const struct doorway_handlers handlers = {on_caller, has_room};
+    all->doorway = doorway_create(door, &handlers, all);
     all->rest = watch_timer(on_rested, all);
-    watch_enable(all->knock, true);
 }
 
 void clients_clear(struct clients *all)
 {
     while (all->each)
         destroy(all->each);
-    if (!all->knock)
-        return;
-    watch_destroy(all->knock);
+    doorway_destroy(all->doorway);
     watch_destroy(all->rest);
-    close(all->door);
 }

@@ -25,8 +25,8 @@ struct clients {
 
     struct client *each;
     size_t count;
-    int door;
-    struct watch *knock, *rest;
+    struct doorway *doorway;
+    struct watch *rest; /* of the clients for whose descriptors there is no room */
 };
 
 /* Both take over the socket. */

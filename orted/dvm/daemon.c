@@ -6,6 +6,7 @@
 
 #include "opal/event/loop.h"
 #include "opal/proc/reap.h"
+#include "opal/proc/signals.h"
 #include "opal/proc/spawn.h"
 #include "opal/util/log.h"
 #include "orted/dvm/children.h"
@@ -156,12 +157,8 @@ static void on_signal(void *arg, const struct signalfd_siginfo *info)
 
 void daemon_init(struct daemon *daemon, const char *folder, pid_t guardian)
 {
-    static const int caught[] = {SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGUSR1, SIGUSR2};
     *daemon = (struct daemon){.folder = folder, .guardian = guardian};
-    sigset_t signals;
-    sigemptyset(&signals);
-    for (size_t i = 0; i < ARRAY_LEN(caught); i++)
-        sigaddset(&signals, caught[i]);
+    sigset_t signals = SIGNALS(SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGUSR1, SIGUSR2);
     loop_catch_signals(&signals, on_signal, daemon);
     spawn_raise_file_limit();
     /* Otherwise each large message is mapped, faulted in and unmapped again. */

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "opal/proc/reap.h"
+#include "opal/proc/signals.h"
 #include "opal/util/log.h"
 
 /* Longer than a daemon waits for its children to stop. */
@@ -87,11 +88,7 @@ void guardian_clean_up(struct session *session)
 
 pid_t guardian_start(struct session *session, enum daemon_role role)
 {
-    static const int watched[] = {SIGCHLD, SIGTERM, SIGINT, SIGHUP};
-    sigset_t signals;
-    sigemptyset(&signals);
-    for (size_t i = 0; i < ARRAY_LEN(watched); i++)
-        sigaddset(&signals, watched[i]);
+    sigset_t signals = SIGNALS(SIGCHLD, SIGTERM, SIGINT, SIGHUP);
 
     if (role == ROLE_ROOT || role == ROLE_DETACHED)
         share_root_patience();

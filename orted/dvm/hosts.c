@@ -119,14 +119,18 @@ void hosts_number(struct hosts *hosts, const struct idset *used, struct msg_welc
     roster->hosts = xcalloc(hosts->list.count + 1, sizeof *roster->hosts);
     roster->hosts[0].name =
         xstrdup(hosts->own == NO_HOST ? own_name : hosts->list.hosts[hosts->own].name);
+    if (hosts->own != NO_HOST)
+        roster->hosts[0].cpus_per_slot = hosts->list.hosts[hosts->own].cpus_per_slot;
     roster->host_count = 1;
     for (uint32_t i = 0; i < hosts->list.count; i++) {
         const struct host *host = &hosts->list.hosts[i];
         if (i == hosts->own || (used && !idset_has(used, i)))
             continue;
         hosts->daemon_of[i] = (uint32_t)roster->host_count;
-        roster->hosts[roster->host_count++] = (struct host){
-            .name = xstrdup(host->name), .user = xstrdup(host->user), .port = host->port};
+        roster->hosts[roster->host_count++] = (struct host){.name = xstrdup(host->name),
+                                                            .user = xstrdup(host->user),
+                                                            .port = host->port,
+                                                            .cpus_per_slot = host->cpus_per_slot};
     }
 }
 

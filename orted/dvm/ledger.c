@@ -107,7 +107,8 @@ bool ledger_could_fit(const struct ledger *ledger, struct planner *planner, stru
     return place(ledger, planner, ledger->idle_loads, ledger->idle_busy, err);
 }
 
-/* A rank with several cores fills as many slots, and one that wants more than there are, all. */
+/* A rank with the cores of several slots fills those, and one that wants more than there are, all.
+ */
 static struct lease_item measure(const struct ledger *ledger, uint32_t index,
                                  const struct atlas_host *host)
 {
@@ -122,7 +123,11 @@ static struct lease_item measure(const struct ledger *ledger, uint32_t index,
     hwloc_bitmap_andnot(item.holding.cpus, item.holding.cpus, ledger->busy[index].cpus);
     int cores =
         hwloc_get_nbobjs_inside_cpuset_by_type(host->topology, item.holding.cpus, HWLOC_OBJ_CORE);
-    uint32_t filled = host->seating->is_crowded ? UINT32_MAX : (uint32_t)MAX(cores, 0);
+    uint32_t width =
+        units_per_slot(host_at(ledger, index)->cpus_per_slot, topo_cores(host->topology),
+                       hwloc_topology_get_topology_cpuset(host->topology));
+    uint32_t filled =
+        host->seating->is_crowded ? UINT32_MAX : howmany((uint32_t)MAX(cores, 0), width);
     if (has_core_for_each_slot(ledger, index))
         item.slots = MAX(host->count, MIN(filled, free_on(ledger, index)));
     return item;

@@ -83,7 +83,7 @@ static void on_rank_start(void *arg, uint32_t index, pid_t pid, double age)
 static void on_rank_exit(void *arg, uint32_t index)
 {
     struct node_job *node_job = arg;
-    host_catch_up();
+    host_on_rank_exit(&node_job->services, index);
     broker_on_rank_exit(node_job->broker, index);
     pmi1_on_rank_exit(node_job->pmi1, index);
     inflow_on_rank_exit(node_job->inflow, index);

@@ -50,12 +50,13 @@ void root_job_fail(struct root_job *job, int status, const char *text);
 
 /* The same for a time limit, after which no reader is waited for. */
 void root_job_end_late(struct root_job *job, const char *text);
-/* Settle its status, and say why, without ending it yet. */
+/* Fixes its status unless it has one, without ending it. */
 void root_job_doom(struct root_job *job, int status);
 /* Once the job is ending, a rank's death may be our own doing, and is no news. */
 bool root_job_is_failure_news(const struct root_job *job);
 /* Its status is final, so no later failure may be told as its cause. */
 void root_job_settle(struct root_job *job);
+/* Keeps the first cause, and says it. */
 void root_job_give_cause(struct root_job *job, const char *text);
 /* From now on, a stalled reader gets only the grace time. */
 void root_job_hurry(struct root_job *job);

@@ -1,8 +1,9 @@
 /* A job's stdin on one daemon.
  *
  * A single reader on the launching host gets the submitter's own descriptor, so that nothing is
- * read ahead of it. Otherwise the root reads a copy and sends it down the tree, never further
- * ahead of the slowest reader than one window. Each daemon says how far its readers have come. */
+ * read ahead of it, unless the plan says that it is copied. Otherwise the root reads a copy and
+ * sends it down the tree, never further ahead of the slowest reader than one window. Each daemon
+ * says how far its readers have come. */
 #ifndef ORTED_IOF_INFLOW_H
 #define ORTED_IOF_INFLOW_H
 

@@ -38,6 +38,7 @@ static struct bytebuf key_of(const struct bind_request *request)
     bytebuf_add(&key, &request->topology, sizeof(hwloc_topology_t));
     const struct holding *busy = holding_is_empty(request->busy) ? NULL : request->busy;
     bytebuf_add(&key, &busy, sizeof(const struct holding *));
+    bytebuf_add(&key, &request->cpus_per_slot, sizeof request->cpus_per_slot);
     uint32_t done = 0;
     uint32_t end_of_app = 0;
     for (size_t app = 0; app < request->spec->app_count; app++) {
@@ -104,11 +105,16 @@ bool atlas_init(struct atlas *atlas, const struct mapping *mapping, const struct
                             .ranks = xcalloc(placement->size, sizeof *atlas->ranks)};
     group_by_host(atlas, site);
     for (struct atlas_host *host = atlas->hosts; host < atlas->hosts + atlas->host_count; host++) {
-        struct bind_request request = {
-            mapping->spec,         mapping->policies,
-            &placement->cpu_lists, host->topology,
-            host->ranks,           host->count,
-            shares_host,           site->busy ? &site->busy[host - atlas->hosts] : NULL};
+        size_t index = (size_t)(host - atlas->hosts);
+        struct bind_request request = {.spec = mapping->spec,
+                                       .policies = mapping->policies,
+                                       .cpu_lists = &placement->cpu_lists,
+                                       .topology = host->topology,
+                                       .ranks = host->ranks,
+                                       .count = host->count,
+                                       .shares_host = shares_host,
+                                       .busy = site->busy ? &site->busy[index] : NULL,
+                                       .cpus_per_slot = site->hosts->hosts[index].cpus_per_slot};
         if (host->count > 0 && !seat_host(atlas, host, &request, err))
             return false;
     }

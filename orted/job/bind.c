@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "orted/job/party.h"
 
@@ -16,6 +17,12 @@ struct binder {
 bool holding_is_empty(const struct holding *holding)
 {
     return !holding || (hwloc_bitmap_iszero(holding->cpus) && holding->gpus.count == 0);
+}
+
+uint32_t units_per_slot(uint32_t cpus_per_slot, size_t units, hwloc_const_bitmap_t cpus)
+{
+    size_t cpu_count = (size_t)MAX(hwloc_bitmap_weight(cpus), 1);
+    return (uint32_t)MAX(MIN(cpus_per_slot, cpu_count) * units / cpu_count, 1);
 }
 
 static bool add_party(struct binder *binder, const struct policy *policy, struct seat *seats,
@@ -117,6 +124,13 @@ static int sharers_last(const void *a, const void *b)
     return order ? order : (left > right) - (left < right);
 }
 
+/* For a rank that has no wish of its own, and does not divide what is left. */
+static uint32_t share_of(const struct binder *binder, const struct party *party)
+{
+    uint32_t cpus = binder->request->busy ? binder->request->cpus_per_slot : 0;
+    return MAX(party->policy->threads, units_per_slot(cpus, party->pool.count, party->pool.cpus));
+}
+
 /* Those who named their CPUs get them first. Of the others, the last that are alike divide all
  * that is left, and any before them get a core for each thread. */
 static bool seat_all(struct binder *binder, struct error *err)
@@ -137,7 +151,9 @@ static bool seat_all(struct binder *binder, struct error *err)
     for (size_t i = 0; i < count; i++) {
         const struct policy *policy = parties[i].policy;
         bool shares = policy->binding == BIND_SHARE;
-        uint32_t need = !shares ? policy->units_per_rank : i < dividing ? policy->threads : 1;
+        uint32_t need = !shares        ? policy->units_per_rank
+                        : i < dividing ? share_of(binder, &parties[i])
+                                       : 1;
         if (!seat_party(binder, &parties[i], need, err))
             return false;
         is_crowded |= shares && (parties[i].is_crowded ||

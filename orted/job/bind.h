@@ -23,6 +23,7 @@ struct bind_request {
     uint32_t count;
     bool shares_host;           /* with other nodes, so its CPUs are not its own to divide */
     const struct holding *busy; /* NULL: the node is this job's alone, and it may take all */
+    uint32_t cpus_per_slot;     /* with `busy`: what a rank gets, unless it asks; 0: a core */
 };
 
 struct seat {
@@ -37,6 +38,9 @@ struct seating {
     uint32_t count;
     bool is_crowded; /* some rank found no CPUs of its own */
 };
+
+/* How many of a node's `units`, which have its `cpus` among them, make a slot. */
+uint32_t units_per_slot(uint32_t cpus_per_slot, size_t units, hwloc_const_bitmap_t cpus);
 
 /* An error goes on from the name of the host. The result must be cleared, even after one. */
 bool bind_node(const struct bind_request *request, struct seating *seating, struct error *err);

@@ -54,8 +54,15 @@ static bool bind_here(struct node_facts *node, const struct job *job, const stru
 {
     const struct job_plan *plan = &job->plan;
     struct holding busy = {.cpus = must_have(hwloc_bitmap_alloc())};
-    struct bind_request request = {&plan->spec, policies,         &plan->cpu_lists,       topology,
-                                   job->local,  job->local_count, plan->nodes_share_host, NULL};
+    struct bind_request request = {.spec = &plan->spec,
+                                   .policies = policies,
+                                   .cpu_lists = &plan->cpu_lists,
+                                   .topology = topology,
+                                   .ranks = job->local,
+                                   .count = job->local_count,
+                                   .shares_host = plan->nodes_share_host,
+                                   .cpus_per_slot =
+                                       job->hosts[plan->map.daemons[job->node]].cpus_per_slot};
     if (plan->busy_cpus.count) {
         hwloc_bitmap_list_sscanf(busy.cpus, plan->busy_cpus.items[job->node]);
         strv_split(&busy.gpus, plan->busy_gpus.items[job->node], ",");
@@ -121,12 +128,12 @@ void node_facts_clear(struct node_facts *node)
     free(node->cgroup);
 }
 
-const char *node_topology_file(struct node_facts *node)
+const char *node_topology_file(struct node_facts *node, bool has_fabric)
 {
     if (node->topology_file)
         return node->topology_file;
     char *path = path_join(node->folder, "topology.xml");
-    hwloc_topology_t topology = topo_whole(NULL);
+    hwloc_topology_t topology = topo_for_ranks(has_fabric);
     if (topology && folder_make(node->folder, 0700) &&
         hwloc_topology_export_xml(topology, path, 0) == 0)
         node->topology_file = path;

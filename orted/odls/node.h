@@ -26,6 +26,6 @@ const struct seat *node_seat(const struct node_facts *node, uint32_t local_index
 
 /* The whole node as XML, written at the first call: one discovery in place of one in every rank.
  * NULL if that fails, and the ranks must do their own. */
-const char *node_topology_file(struct node_facts *node);
+const char *node_topology_file(struct node_facts *node, bool has_fabric);
 
 #endif

@@ -47,7 +47,8 @@ static bool choose_folder(struct program *program, const struct node_facts *node
 
 /* MPICH 4.0 discovers the node before it talks to us, so only hwloc's own variables can spare it
  * that. They would also reach a program's own use of hwloc, so such a program does not get them. */
-static void share_topology_with_mpich(struct program *program, struct node_facts *node)
+static void share_topology_with_mpich(struct program *program, struct node_facts *node,
+                                      bool has_fabric)
 {
     static const char *const of_hwloc[] = {"HWLOC_*", NULL};
     for (size_t i = 0; i < program->env.count; i++)
@@ -57,8 +58,9 @@ static void share_topology_with_mpich(struct program *program, struct node_facts
     linkage_read(program->path, &linkage);
     bool helps = linkage_has(&linkage, "libmpich") && !linkage_has(&linkage, "libhwloc");
     linkage_clear(&linkage);
-    if (helps && node_topology_file(node)) {
-        env_set(&program->env, "HWLOC_XMLFILE", "%s", node_topology_file(node));
+    const char *file = helps ? node_topology_file(node, has_fabric) : NULL;
+    if (file) {
+        env_set(&program->env, "HWLOC_XMLFILE", "%s", file);
         env_set(&program->env, "HWLOC_THISSYSTEM", "1");
     }
 }
@@ -79,7 +81,7 @@ int program_prepare(struct program *program, const struct job *job, uint32_t loc
         environment_for_app(&program->env, job, app, node);
         status = choose_folder(program, node, err) ? find(program, node, err) : EXIT_RUNTIME;
         if (!status && job->plan.shares_topology)
-            share_topology_with_mpich(program, node);
+            share_topology_with_mpich(program, node, job->plan.has_fabric);
     }
     const struct seat *seat = node_seat(node, local_index);
     environment_for_rank(&program->env, job, local_index);

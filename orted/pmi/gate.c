@@ -18,16 +18,19 @@
 
 /* libpmix 4.2 selects on descriptors that it opens, so they must stay below 1024. */
 #define RESERVED_FDS 24
+#define SPARE_FDS 2 /* enough to learn whose client has come */
+#define SILENCE_SECONDS 10
 
 static struct {
     const struct gate_handlers *handlers;
     int listener;
     struct watch *watch;
     int stranded; /* the client that was accepted as the gate gave up, or -1 */
-    int reserved[RESERVED_FDS];
+    int reserved[RESERVED_FDS], spare[SPARE_FDS];
     int queue[2]; /* admitted descriptors, on their way to the library */
-} gate = {.stranded = -1};
+} gate = {.stranded = -1, .spare = {-1, -1}};
 
+static uint8_t seen[HANDSHAKE_MAX_BYTES];
 static atomic_bool expects_listen;
 static atomic_int library_listener = -1;
 static _Thread_local bool is_library_thread;
@@ -109,7 +112,6 @@ static bool await_bytes(struct visitor *visitor, size_t count)
 
 static void on_visitor_spoke(void *arg)
 {
-    static uint8_t seen[HANDSHAKE_MAX_BYTES];
     struct visitor *visitor = arg;
     int fd = visitor->fd;
     ssize_t got = recv(fd, seen, sizeof seen, MSG_PEEK | MSG_DONTWAIT);
@@ -119,23 +121,37 @@ static void on_visitor_spoke(void *arg)
     bool is_whole = needed > 0 && needed <= (size_t)got && await_bytes(visitor, 1);
     watch_destroy(visitor->watch);
     free(visitor);
-    if (!is_whole || !gate.handlers->on_client() || !fd_write_all(gate.queue[1], &fd, sizeof fd))
+    if (!is_whole || !gate.handlers->on_client(&(struct handshake_bytes){seen, needed}) ||
+        !fd_write_all(gate.queue[1], &fd, sizeof fd))
         close(fd);
 }
 
 /* Open MPI 5 would run on as rank 0 of 1 if it were just turned away, so the client is kept
  * waiting while its job ends. */
-static void give_up(const char *what)
+static void give_up(int fd, const char *what)
 {
     struct error err;
     error_errno(&err, "cannot %s a PMIx client", what);
+    ssize_t got = fd < 0 ? 0 : recv(fd, seen, sizeof seen, MSG_PEEK | MSG_DONTWAIT);
+    struct handshake_bytes handshake = {seen, got < 0 ? 0 : (size_t)got};
+    gate.stranded = fd;
     watch_enable(gate.watch, false);
-    gate.handlers->on_failure(err.text);
+    if (!gate.handlers->on_failure(fd < 0 ? NULL : &handshake, err.text) && fd >= 0)
+        gate_resume();
+}
+
+static bool hold_spares(void)
+{
+    for (int i = 0; i < SPARE_FDS; i++)
+        if (gate.spare[i] < 0 && (gate.spare[i] = fcntl(gate.listener, F_DUPFD_CLOEXEC, 0)) < 0)
+            return false;
+    return true;
 }
 
 void gate_resume(void)
 {
     fd_close(&gate.stranded);
+    hold_spares();
     watch_enable(gate.watch, true);
 }
 
@@ -146,26 +162,33 @@ static bool is_established(int fd)
            info.tcpi_state == TCP_ESTABLISHED;
 }
 
-static void on_connection(void *arg)
+static void admit(int fd)
 {
-    int fd = accept4(gate.listener, NULL, NULL, SOCK_CLOEXEC);
-    if (fd < 0) {
-        if (errno == EMFILE || errno == ENFILE)
-            give_up("accept");
-        return;
-    }
     uid_t owner;
     bool is_known = tcp_peer_owner(fd, &owner);
     if (!is_known && errno != ENOTCONN && is_established(fd)) {
-        gate.stranded = fd;
-        give_up("ask the kernel (module tcp_diag) who owns");
+        give_up(fd, errno == EMFILE ? "accept" : "ask the kernel (module tcp_diag) who owns");
     } else if (!is_known || owner != geteuid()) {
         close(fd);
+    } else if (!hold_spares()) {
+        give_up(fd, "accept");
     } else {
         struct visitor *visitor = xmalloc(sizeof *visitor);
         *visitor = (struct visitor){fd, watch_readable(fd, on_visitor_spoke, visitor), 1};
         watch_enable(visitor->watch, true);
     }
+}
+
+static void on_connection(void *arg)
+{
+    for (int i = 0; i < SPARE_FDS; i++)
+        fd_close(&gate.spare[i]);
+    int fd = accept4(gate.listener, NULL, NULL, SOCK_CLOEXEC);
+    if (fd >= 0)
+        admit(fd);
+    else if (errno == EMFILE || errno == ENFILE)
+        give_up(-1, "accept");
+    hold_spares();
 }
 
 static int listen_on(union address *address)
@@ -191,6 +214,9 @@ char *gate_open(const struct gate_handlers *handlers, struct error *err)
     if (gate.listener < 0)
         return NULL;
     setsockopt(gate.listener, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+    /* So that a client has named its job by the time that it is accepted. */
+    setsockopt(gate.listener, IPPROTO_TCP, TCP_DEFER_ACCEPT, &(int){SILENCE_SECONDS}, sizeof(int));
+    hold_spares();
     for (int i = 0; i < RESERVED_FDS; i++)
         gate.reserved[i] = fcntl(gate.listener, F_DUPFD_CLOEXEC, 0);
     gate.watch = watch_readable(gate.listener, on_connection, NULL);

@@ -9,13 +9,22 @@
 #ifndef ORTED_PMI_GATE_H
 #define ORTED_PMI_GATE_H
 
+#include <stddef.h>
+
 #include "opal/util/error.h"
+
+/* What a client says first. It names the client's job. */
+struct handshake_bytes {
+    const void *data;
+    size_t size;
+};
 
 struct gate_handlers {
     /* A client is about to be passed on. Returns whether the library is ready for it. */
-    bool (*on_client)(void);
-    /* No client can be let in, until gate_resume. */
-    void (*on_failure)(const char *text);
+    bool (*on_client)(const struct handshake_bytes *handshake);
+    /* A client, or with NULL an unknown one, cannot be let in. Returns whether that ends a job; no
+     * other is then let in until gate_resume. */
+    bool (*on_failure)(const struct handshake_bytes *handshake, const char *text);
 };
 
 /* Listens on loopback, and returns the address as libpmix writes it, which the caller frees; or

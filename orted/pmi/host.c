@@ -13,6 +13,7 @@
 /* libpmix may still have to read the end of a client's socket, and closing that first would leave
  * its descriptor number unusable. */
 #define DEREGISTER_SECONDS 0.5
+#define FENCE_CHECK_SECONDS 0.5
 
 /* A job without ranks here, which a hosted one has met. */
 struct acquaintance {
@@ -29,6 +30,8 @@ struct hosted_job {
     struct services *services;
     bool is_registered;
     struct acquaintance *acquaintances;
+    struct idset ended; /* of its ranks here */
+    struct watch *fence_check;
     struct hosted_job *next;
 };
 
@@ -102,18 +105,25 @@ static void fail_job(const struct hosted_job *job, const char *text)
     team_fail(&job->services->team, err.text);
 }
 
-/* For when it cannot be known whose client has come. */
-static void fail_all_jobs(const char *text)
+/* Without a handshake, the client may be any job's. */
+static bool fail_job_of(const struct handshake_bytes *handshake, const char *text)
 {
-    for (const struct hosted_job *job = host.jobs; job; job = job->next)
+    bool has_failed = false;
+    for (const struct hosted_job *job = host.jobs; job; job = job->next) {
+        const char *name = job->services->job->plan.name;
+        if (handshake && !memmem(handshake->data, handshake->size, name, strlen(name) + 1))
+            continue;
         fail_job(job, text);
+        has_failed = true;
+    }
+    return has_failed;
 }
 
-static bool make_ready(void)
+static bool make_ready(const struct handshake_bytes *handshake)
 {
     struct error err;
     if ((!host.mailbox && !start_library(&err)) || host.trouble) {
-        fail_all_jobs(host.trouble ? host.trouble : err.text);
+        fail_job_of(handshake, host.trouble ? host.trouble : err.text);
         return false;
     }
     for (struct hosted_job *job = host.jobs; job; job = job->next) {
@@ -147,7 +157,7 @@ static void describe_server(struct strv *env, const struct job *job)
 
 static bool open_gate(struct error *err)
 {
-    static const struct gate_handlers handlers = {make_ready, fail_all_jobs};
+    static const struct gate_handlers handlers = {make_ready, fail_job_of};
     char *address = *host.uri ? NULL : gate_open(&handlers, err);
     if (address)
         snprintf(host.uri, sizeof host.uri, SERVER_NAMESPACE ".0;%s", address);
@@ -255,6 +265,9 @@ void host_remove_job(struct services *services, bool is_stopping)
     if (!job)
         return;
     LL_DELETE(host.jobs, job);
+    gate_resume();
+    watch_destroy(job->fence_check);
+    idset_clear(&job->ended);
     forget_acquaintances(job->acquaintances);
     if (job->is_registered && is_stopping) {
         host.server->remove_job(services->job->plan.name);
@@ -297,15 +310,36 @@ void host_post(mailbox_fn *fn, void *arg)
     mailbox_post(host.mailbox, fn, arg);
 }
 
-void host_catch_up(void)
+/* The library does not say when a fence begins, so this looks while there is any risk. */
+static void check_fences(void *arg)
+{
+    struct hosted_job *job = arg;
+    if (job->ended.count == job->services->job->local_count)
+        return;
+    if (job->is_registered)
+        host.server->spare_ended(job->services->job->plan.name, &job->ended);
+    watch_after(job->fence_check, FENCE_CHECK_SECONDS);
+}
+
+void host_on_rank_exit(const struct services *services, uint32_t local_index)
 {
     if (host.mailbox)
         mailbox_deliver(host.mailbox);
+    struct hosted_job *job;
+    LL_SEARCH_SCALAR(host.jobs, job, services, services);
+    if (!job)
+        return;
+    idset_add(&job->ended, services->job->local[local_index]);
+    if (!job->fence_check) {
+        job->fence_check = watch_timer(check_fences, job);
+        watch_after(job->fence_check, FENCE_CHECK_SECONDS);
+    }
 }
 
 static bool is_ready_for(const struct services *services)
 {
-    return host_find_job(services->job->plan.name) && make_ready();
+    const char *name = services->job->plan.name;
+    return host_find_job(name) && make_ready(&(struct handshake_bytes){name, strlen(name) + 1});
 }
 
 void host_tell_event(const struct services *services, const struct msg_event *event)
@@ -356,7 +390,7 @@ size_t host_list_fencing(uint32_t job, host_fencing_fn *fn, void *arg)
 void host_look_up_rank(void *arg, uint32_t rank, uint32_t ticket)
 {
     const struct services *services = arg;
-    if (job_find_local(services->job, rank, &(uint32_t){0}) && make_ready())
+    if (job_find_local(services->job, rank, &(uint32_t){0}) && is_ready_for(services))
         host.server->look_up_rank(services, rank, ticket);
     else
         modex_supply(services->modex, ticket, NULL);

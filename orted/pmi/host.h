@@ -15,8 +15,8 @@ void host_invite_tools(pid_t pid);
 bool host_add_job(struct services *services, struct error *err);
 void host_remove_job(struct services *services, bool is_stopping);
 
-/* Handles what clients have said by now, so that it precedes the news of their exit. */
-void host_catch_up(void);
+/* First handles what clients have said by now, so that it precedes the news of the exit. */
+void host_on_rank_exit(const struct services *services, uint32_t local_index);
 
 /* Tell the job's clients on this node, also those that connect later. */
 void host_tell_event(const struct services *services, const struct msg_event *event);

@@ -138,7 +138,7 @@ static const char *look_up(struct pmi1 *server, const char *key)
     if (strcmp(key, "PMI_process_mapping") == 0)
         return process_mapping(server);
     if (strcmp(key, "PMI_hwloc_xmlfile") == 0)
-        return node_topology_file(&server->services->node);
+        return node_topology_file(&server->services->node, server->services->job->plan.has_fabric);
     const char *value = store_get(&server->store, key);
     return value ? value : env_get(&server->services->job->plan.spec.keys, key);
 }

@@ -8,7 +8,7 @@
 #include "opal/util/idset.h"
 #include "orted/pmi/services.h"
 
-#define PMI_INTERFACE_VERSION 4
+#define PMI_INTERFACE_VERSION 5
 #define SERVER_NAMESPACE "orted"
 
 typedef void fencing_fn(void *arg, const struct idset *waiting);
@@ -27,6 +27,8 @@ struct pmi_component {
     void (*tell_death)(const struct services *services, uint32_t rank);
     /* Calls `fn` once, later, on the loop, with the job's ranks here that wait in a collective. */
     void (*list_fencing)(const char *job_name, fencing_fn *fn, void *arg);
+    /* Lets the fences go on that wait only for these ranks. */
+    void (*spare_ended)(const char *job_name, const struct idset *ended);
 };
 
 /* What it calls in the daemon. The first is for any thread; the second gives NULL for a job that

@@ -45,7 +45,8 @@ static const struct dss_record hello = DSS_RECORD(struct msg_hello,
 static const struct dss_record host = DSS_RECORD(struct host,
     DSS_TEXT(struct host, name),
     DSS_FIELD(struct host, user, DSS_STRING),
-    DSS_FIELD(struct host, port, DSS_UINT16));
+    DSS_FIELD(struct host, port, DSS_UINT16),
+    DSS_FIELD(struct host, cpus_per_slot, DSS_UINT32));
 
 static const struct dss_record welcome = DSS_RECORD(struct msg_welcome,
     DSS_FIELD(struct msg_welcome, daemon, DSS_UINT32),

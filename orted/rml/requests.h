@@ -1,5 +1,5 @@
-/* Requests that await an answer. Each ends exactly once: by its reply, its deadline, the loss of
- * the daemon that was asked, or the end of the table. */
+/* Requests that await an answer. Each ends exactly once: by its reply, its deadline, or the loss of
+ * the daemon that was asked. */
 #ifndef ORTED_RML_REQUESTS_H
 #define ORTED_RML_REQUESTS_H
 
@@ -24,7 +24,7 @@ uint32_t requests_add(struct requests *table, uint32_t daemon, double timeout, r
 /* Does nothing if the request has ended already. */
 void requests_end(struct requests *table, uint32_t id, enum request_end end, void *answer);
 
-/* Fails the requests to `top` and to the daemons below it. */
+/* Fails the requests to `top` and to the daemons below it; so ROOT_DAEMON empties the table. */
 void requests_fail_subtree(struct requests *table, struct shape shape, uint32_t top);
 
 #endif

@@ -18,7 +18,7 @@ void sensor_destroy(struct sensor *sensor);
 /* `age` is the time since the daemon began to start it. */
 void sensor_on_start(struct sensor *sensor, uint32_t local_index, pid_t pid, double age);
 
-/* Adds `use` and `is_out_of_memory` to the report of a rank that has exited. */
+/* Adds `use`, `is_out_of_memory` and `memory_limit` to the report of a rank that has exited. */
 void sensor_on_exit(struct sensor *sensor, uint32_t local_index, struct rank_report *report);
 
 /* Call it once before a round of sensor_read, over any number of jobs. */

@@ -9,7 +9,7 @@
 
 /* Counters of 32 and 64 bits look alike. One that falls from the top quarter of either range has
  * wrapped, and any other was reset. */
-uint64_t tally_difference(uint64_t before, uint64_t now)
+static uint64_t tally_difference(uint64_t before, uint64_t now)
 {
     if (now >= before || before >= UINT64_MAX / 4 * 3)
         return now - before;

@@ -18,7 +18,4 @@ void tally_add(struct tally *tally, struct dss_node_stats *stats, double time);
 void tally_restart(struct tally *tally);
 void tally_clear(struct tally *tally);
 
-/* How far a counter has gone. */
-uint64_t tally_difference(uint64_t before, uint64_t now);
-
 #endif

@@ -10,8 +10,8 @@
 #include "opal/event/loop.h"
 #include "opal/net/fdpass.h"
 #include "opal/proc/mark.h"
+#include "opal/proc/numa.h"
 #include "opal/proc/procfs.h"
-#include "opal/shmem/segment.h"
 #include "orted/shm/pairs.h"
 
 #define MAX_GENERATIONS 1000
@@ -108,7 +108,7 @@ static int on_attach(struct client *client, const struct broker_request *request
     struct stock *stock = client->broker->stock;
     int node = request->numa_node;
     if (!*request->name || request->name[ORTED_SEGMENT_NAME_MAX] || !request->size ||
-        request->flags & ~ORTED_SEGMENT_HUGE || node < -1 || node >= SEGMENT_MAX_NUMA_NODES)
+        request->flags & ~ORTED_SEGMENT_HUGE || node < -1 || node >= NUMA_MAX_NODES)
         return fail(EINVAL);
     struct segment *segment = stock_find(stock, request->name);
     if (segment && (segment->size != request->size || (request->flags && !segment->is_huge) ||

@@ -10,6 +10,7 @@
 
 #include "opal/event/loop.h"
 #include "opal/proc/reap.h"
+#include "opal/proc/signals.h"
 #include "opal/util/files.h"
 #include "opal/util/log.h"
 #include "opal/util/textfile.h"
@@ -189,10 +190,7 @@ static void show_progress(struct batch *batch)
 
 static void run_lines(struct batch *batch)
 {
-    static const int caught[] = {SIGCHLD, SIGINT, SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2};
-    sigemptyset(&batch->signals);
-    for (size_t i = 0; i < ARRAY_LEN(caught); i++)
-        sigaddset(&batch->signals, caught[i]);
+    batch->signals = SIGNALS(SIGCHLD, SIGINT, SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2);
     signal(SIGCHLD, SIG_DFL);
     sigprocmask(SIG_BLOCK, &batch->signals, &batch->old_mask);
     batch->workers = xcalloc(batch->worker_count, sizeof *batch->workers);

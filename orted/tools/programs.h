@@ -4,7 +4,8 @@
 
 #include "orted/tools/parser.h"
 
-/* Reads the parser's words, and the app file that they name. Success leaves at least one draft. */
+/* Reads the parser's words, and the app file that they name. Except with --batch, success leaves at
+ * least one draft. */
 bool programs_read(struct parser *parser, struct error *err);
 
 /* Stops at the first word that is no option. */

@@ -12,6 +12,7 @@
 #include "opal/event/loop.h"
 #include "opal/net/fdpass.h"
 #include "opal/proc/reap.h"
+#include "opal/proc/signals.h"
 #include "opal/util/log.h"
 #include "orted/job/settings.h"
 #include "orted/odls/rendezvous.h"
@@ -46,9 +47,7 @@ static const struct {
 
 void run_default_action(int signal)
 {
-    sigset_t one;
-    sigemptyset(&one);
-    sigaddset(&one, signal);
+    sigset_t one = SIGNALS(signal);
     raise(signal);
     sigprocmask(SIG_UNBLOCK, &one, NULL);
     sigprocmask(SIG_BLOCK, &one, NULL);
@@ -88,10 +87,7 @@ static void on_signal(void *arg, const struct signalfd_siginfo *info)
 
 static void catch_signals(struct client *client)
 {
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGCHLD);
-    sigaddset(&signals, SIGPIPE);
+    sigset_t signals = SIGNALS(SIGCHLD, SIGPIPE);
     for (size_t i = 0; i < ARRAY_LEN(forwarded); i++)
         sigaddset(&signals, forwarded[i].signal);
     struct sigaction hang_up;
@@ -193,21 +189,17 @@ static int report_lost_root(struct client *client)
 {
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, sizeof host - 1);
+    int code = status_to_code(client->guardian_status);
     status_line_show(NULL);
     if (client->dvm)
         log_error("lost the DVM %s: %s", client->dvm,
                   client->link_trouble ? client->link_trouble : "its daemon has gone");
     else if (client->link_trouble)
         log_error("lost the daemon on %s: %s", host, client->link_trouble);
-    else if (WIFSIGNALED(client->guardian_status))
-        log_error("lost the daemon on %s: it %s", host,
-                  status_describe(client->guardian_status).text);
-    else if (WEXITSTATUS(client->guardian_status) > 128)
-        log_error("lost the daemon on %s: it was killed by %s", host,
-                  signal_name(WEXITSTATUS(client->guardian_status) - 128).text);
-    else if (WEXITSTATUS(client->guardian_status) != EXIT_RUNTIME) /* else it has said why */
-        log_error("lost the daemon on %s: it %s", host,
-                  status_describe(client->guardian_status).text);
+    else if (code > 128)
+        log_error("lost the daemon on %s: it was killed by %s", host, signal_name(code - 128).text);
+    else if (code != EXIT_RUNTIME) /* else it has said why */
+        log_error("lost the daemon on %s: it exited with %d", host, code);
     return EXIT_RUNTIME;
 }
 

@@ -146,10 +146,16 @@ static void get_from_the_gone(void)
     leave();
 }
 
+/* With NUMBER, the others begin once it has gone, and name every rank in a second fence. */
 static void fence_without_the_last(void)
 {
-    if (self.rank != size - 1)
-        require(fence(NULL, 0, false) == PMIX_ERR_PARTIAL_SUCCESS, "a partial fence");
+    pmix_proc_t all[] = {peer(0), peer(1), peer(size - 1)};
+    if (self.rank == size - 1)
+        leave();
+    usleep(number * 1000);
+    require(fence(NULL, 0, false) == PMIX_ERR_PARTIAL_SUCCESS, "a partial fence");
+    require(!number || fence(all, 3, true) == PMIX_ERR_PARTIAL_SUCCESS, "a fence of named ranks");
+    require(!number || fence(all, 2, true) == PMIX_SUCCESS, "a fence of the others");
     leave();
 }
 

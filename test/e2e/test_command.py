@@ -126,8 +126,8 @@ def test_the_manual_names_every_option(prun):
 
 
 def test_prun_links_neither_pmix_nor_hwloc(prun):
-    libraries = prun.run(["ldd", PRUN]).stdout
-    assert b"libevent" in libraries and b"pmix" not in libraries and b"hwloc" not in libraries
+    symbols = prun.run(["nm", PRUN]).stdout
+    assert b" event_base_loop" in symbols and b" PMIx_" not in symbols and b" hwloc_" not in symbols
 
 
 def test_a_moved_tree_runs_mpi_for_an_ordinary_user(prun, build_mpi, as_root):

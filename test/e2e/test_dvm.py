@@ -130,6 +130,16 @@ def test_running_jobs_hold_disjoint_cores(prun, dvm):
     assert [release(job) for job in jobs] == [0] * slots
 
 
+@pytest.mark.parametrize("topology", ["core:8 pu:1", "core:4 pu:2"])
+def test_a_slot_is_as_wide_as_slurms_task(prun, dvm, topology):
+    prun.env |= {"SLURM_JOB_ID": "1", "SLURM_JOB_NODELIST": "localhost",
+                 "SLURM_TASKS_PER_NODE": "2", "SLURM_CPUS_PER_TASK": "4"}
+    dvm.start("--topology", topology)
+    jobs = [dvm.hold("--report-bindings", "--json", "-n", 1) for _ in range(2)]
+    assert [read_placement(job)[0]["cpus"] for job in jobs] == ["0-3", "4-7"]
+    assert [release(job) for job in jobs] == [0, 0]
+
+
 def test_random_jobs_never_share_a_core_or_a_gpu(prun, dvm, tmp_path):
     dvm.start("--topology", write_xml(tmp_path / "gpus.xml", [single_cores(0, 4),
                                                               single_cores(4, 4)], gpus=[0, 0, 1]))

@@ -97,14 +97,20 @@ def test_pmix_works_again_once_there_is_space(prun, pmix, small_folders, root):
     prun.run(["ortectl", "stop"])
 
 
-def test_pmix_works_again_once_there_are_descriptors(prun, pmix, root):
+@pytest.mark.parametrize("has_served", [False, True])
+def test_a_lack_of_descriptors_fails_only_the_job_whose_client_came(prun, pmix, root, has_served):
     daemon = root()
-    job = prun.start("-n", 1, *sh(f"echo; read line; exec {pmix}"), stdin=PIPE)
-    read_lines(job, 1)
-    lift = limit_descriptors(daemon, -10)
+    if has_served:
+        prun.ok("-n", 1, pmix)
+    bystander = prun.start("-n", 1, *sh(f"echo; read line; exec {pmix}"), stdin=PIPE)
+    job = prun.start("-n", 2, "--stdin", "all", *sh(f"echo; read line; exec {pmix}"), stdin=PIPE)
+    read_lines(bystander, 1)
+    read_lines(job, 2)
+    taken = set(map(int, os.listdir(f"/proc/{daemon}/fd")))
+    lift = limit_descriptors(daemon, min(set(range(len(taken) + 1)) - taken) - len(taken))
     assert b"Too many open files" in job.communicate(b"\n", timeout=PATIENCE)[1]
     lift()
-    assert lines(prun.ok("-n", 2, pmix)) == ["0 of 2", "1 of 2"]
+    assert bystander.communicate(b"\n", timeout=PATIENCE) == (b"0 of 1\n", b"")
 
 
 def test_a_submitter_waits_for_room_for_its_descriptors(prun, root):

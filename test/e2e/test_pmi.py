@@ -42,6 +42,12 @@ def test_no_request_waits_for_ever(prun, pmix, remote, scene):
     assert lines(prun.ok(*remote(3), pmix, *scene)) == everyone(3)
 
 
+@pytest.mark.parametrize("hosts", [["-n", 3], [*SIMULATED, "-H", "a,b:2"]])
+@pytest.mark.parametrize("delay", [0, 200])
+def test_no_fence_waits_for_a_neighbour_that_has_left(prun, pmix, hosts, delay):
+    assert lines(prun.ok(*hosts, pmix, "fence-without-the-last", delay)) == everyone(3)
+
+
 def test_pmix_describes_the_job(prun, pmix):
     out = prun.ok(*SIMULATED, "-H", "w.1.test:2,w.2.test", "-n", 1, pmix, "describe", ":",
                   "-n", 2, pmix, "describe")

@@ -1,4 +1,4 @@
-/* Parameters cannot be forgotten, so each test uses names of its own. */
+/* Parameters are global, so each test uses names of its own. */
 #include "opal/mca/component.h"
 #include "test/unit/support.h"
 

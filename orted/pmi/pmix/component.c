@@ -55,5 +55,6 @@ const struct pmi_component pmi_pmix_component = {
     .tell_event = events_deliver,
     .resume = events_release,
     .tell_death = events_deliver_death,
-    .list_fencing = internals_list_fencing,
+    .list_fencing = fences_list_waiting,
+    .spare_ended = fences_spare_ended,
 };

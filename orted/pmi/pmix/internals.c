@@ -1,5 +1,5 @@
-/* Reads and prunes libpmix's tables. The library keeps parts of every job until it is finalized,
- * which a DVM never does, and it tells nobody who waits in a collective. */
+/* Prunes libpmix's tables. The library keeps parts of every job until it is finalized,
+ * which a DVM never does. */
 #include "orted/pmi/pmix/internals.h"
 
 #include <stdlib.h>
@@ -29,7 +29,7 @@ bool internals_match(void)
            strchr(" ,", running[sizeof release - 1]);
 }
 
-static pmix_namespace_t *find_job(const char *name)
+pmix_namespace_t *internals_find_job(const char *name)
 {
     pmix_namespace_t *job;
     PMIX_LIST_FOREACH (job, &pmix_globals.nspaces, pmix_namespace_t) {
@@ -41,7 +41,7 @@ static pmix_namespace_t *find_job(const char *name)
 
 void internals_pin_ranks(const char *name)
 {
-    pmix_namespace_t *job = internals_match() ? find_job(name) : NULL;
+    pmix_namespace_t *job = internals_match() ? internals_find_job(name) : NULL;
     if (!job)
         return;
     pmix_rank_info_t *rank;
@@ -54,7 +54,7 @@ void internals_pin_ranks(const char *name)
  * their table noted at the rank, and 5.0 would disconnect whoever has that place now. */
 void internals_unpin_ranks(const char *name)
 {
-    pmix_namespace_t *job = internals_match() ? find_job(name) : NULL;
+    pmix_namespace_t *job = internals_match() ? internals_find_job(name) : NULL;
     if (!job)
         return;
     pmix_rank_info_t *rank;
@@ -122,7 +122,7 @@ static bool is_abandoned(pmix_server_trkr_t *collective)
         !pmix_list_is_empty(&collective->local_cbs))
         return false;
     for (size_t i = 0; i < collective->npcs; i++)
-        if (find_job(collective->pcs[i].nspace))
+        if (internals_find_job(collective->pcs[i].nspace))
             return false;
     return true;
 }
@@ -192,21 +192,6 @@ void internals_list_departed(const char *prefix, struct strv *names)
     }
 }
 
-static void find_fencing(const char *name, struct idset *waiting)
-{
-    if (!internals_match())
-        return;
-    pmix_server_trkr_t *collective;
-    PMIX_LIST_FOREACH (collective, &pmix_server_globals.collectives, pmix_server_trkr_t) {
-        pmix_server_caddy_t *caller;
-        PMIX_LIST_FOREACH (caller, &collective->local_cbs, pmix_server_caddy_t) {
-            const pmix_name_t *proc = &caller->peer->info->pname;
-            if (strcmp(proc->nspace, name) == 0)
-                idset_add(waiting, proc->rank);
-        }
-    }
-}
-
 #else
 
 void internals_pin_ranks(const char *name)
@@ -225,37 +210,4 @@ void internals_list_departed(const char *prefix, struct strv *names)
 {
 }
 
-static void find_fencing(const char *name, struct idset *waiting)
-{
-}
-
 #endif
-
-struct inquiry {
-    char *job_name;
-    struct idset waiting;
-    fencing_fn *fn;
-    void *arg;
-};
-
-static void answer(void *arg)
-{
-    struct inquiry *inquiry = arg;
-    inquiry->fn(inquiry->arg, &inquiry->waiting);
-    idset_clear(&inquiry->waiting);
-    free(inquiry->job_name);
-    free(inquiry);
-}
-
-static void inquire(pmix_status_t status, void *arg)
-{
-    struct inquiry *inquiry = arg;
-    find_fencing(inquiry->job_name, &inquiry->waiting);
-    host_post(answer, inquiry);
-}
-
-void internals_list_fencing(const char *job_name, fencing_fn *fn, void *arg)
-{
-    struct inquiry inquiry = {.job_name = xstrdup(job_name), .fn = fn, .arg = arg};
-    run_on_library_thread(inquire, xmemdup(&inquiry, sizeof inquiry));
-}

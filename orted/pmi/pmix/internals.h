@@ -15,6 +15,7 @@
 #include <src/server/pmix_server_ops.h>
 
 bool internals_match(void);
+pmix_namespace_t *internals_find_job(const char *name);
 #else
 #define KNOWS_INTERNALS 0
 #endif
@@ -30,7 +31,8 @@ void internals_forget_job(const char *name);
  */
 void internals_list_departed(const char *prefix, struct strv *names);
 
-void internals_list_fencing(const char *job_name, fencing_fn *fn, void *arg);
+void fences_list_waiting(const char *job_name, fencing_fn *fn, void *arg);
+void fences_spare_ended(const char *job_name, const struct idset *ended);
 
 /* Call it once, before the library has clients. */
 void leaks_plug(void);

@@ -133,11 +133,10 @@ static void add_set_members(void *list, const struct job_spec *spec)
     }
 }
 
-/* Without it, each client of OpenPMIx 5 discovers the node. Only a fabric's drivers need the
- * I/O devices, which take long to find. */
+/* Without it, each client of OpenPMIx 5 discovers the node. */
 static void add_topology(void *list, const struct job_plan *plan)
 {
-    hwloc_topology_t topology = plan->has_fabric ? topo_whole(NULL) : topo_local(NULL);
+    hwloc_topology_t topology = topo_for_ranks(plan->has_fabric);
     if (!topology)
         return;
     char *xml = topo_to_xml(topology);

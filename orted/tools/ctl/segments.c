@@ -1,12 +1,21 @@
 /* ortectl segments: the shared memory that the user's jobs hold. */
 #include "opal/util/json.h"
-#include "opal/util/size.h"
-#include "opal/util/text.h"
 #include "orted/tools/ctl/commands.h"
 #include "orted/tools/ctl/roots.h"
 #include "orted/tools/ctl/snapshot.h"
+#include "orted/tools/ctl/table.h"
 
-#define ROW "%6s %9s  %-16s %-8s %10s %5s  %-12s %s\n"
+static const struct column columns[] = {
+    {"JOB", "job", CELL_WHOLE, 0},
+    {"SUBMITTER", "submitter", CELL_WHOLE, 0},
+    {"HOST", "host", CELL_TEXT, 0},
+    {"KIND", "kind", CELL_TEXT, 0},
+    {"SIZE", "size", CELL_SIZE, 0},
+    {"USERS", "users", CELL_WHOLE, 0},
+    {"PLACE", "place", CELL_TEXT, 0},
+    {"NAME", "name", CELL_TEXT, 0},
+    {0},
+};
 
 static void add_segment(json_t *all, const struct census_job *job, const char *host,
                         const struct segment_listing *segment)
@@ -20,33 +29,30 @@ static void add_segment(json_t *all, const struct census_job *job, const char *h
                        "huge", segment->is_huge));
 }
 
-static void print_segment(const struct census_job *job, const char *host,
-                          const struct segment_listing *segment)
+static json_t *describe_place(const json_t *segment)
 {
-    char place[32] = "-", name[1100];
-    if (segment->numa_node >= 0 || segment->is_huge)
-        snprintf(place, sizeof place, segment->numa_node >= 0 ? "%snuma%d" : "%s",
-                 !segment->is_huge         ? ""
-                 : segment->numa_node >= 0 ? "huge,"
-                                           : "huge",
-                 segment->numa_node);
-    printf("%6u %9d  %-16s %-8s %10s %5u  %-12s %s\n", job->id, job->submitter, host, segment->kind,
-           size_describe((double)segment->size).text, segment->users, place,
-           text_printable(name, sizeof name, segment->name));
+    const json_t *node = json_object_get(segment, "numa_node");
+    bool is_huge = json_is_true(json_object_get(segment, "huge"));
+    if (json_is_null(node))
+        return is_huge ? json_string("huge") : json_null();
+    return json_sprintf("%snuma%lld", is_huge ? "huge," : "", json_integer_value(node));
 }
 
-/* `all` is NULL for a table. */
+static void print_table(json_t *all)
+{
+    for (size_t i = 0; i < json_array_size(all); i++)
+        json_object_set_new(json_array_get(all, i), "place",
+                            describe_place(json_array_get(all, i)));
+    table_print(columns, all);
+}
+
 static void list_job(const struct msg_census *census, const struct census_job *job, json_t *all)
 {
     for (const struct census_node *node = census->nodes; node < census->nodes + census->node_count;
-         node++) {
-        for (size_t i = 0; i < node->segment_count; i++) {
-            if (node->segments[i].job == job->id && all)
+         node++)
+        for (size_t i = 0; i < node->segment_count; i++)
+            if (node->segments[i].job == job->id)
                 add_segment(all, job, node->name, &node->segments[i]);
-            else if (node->segments[i].job == job->id)
-                print_segment(job, node->name, &node->segments[i]);
-        }
-    }
 }
 
 bool command_segments(const struct invocation *call, struct error *err)
@@ -57,14 +63,15 @@ bool command_segments(const struct invocation *call, struct error *err)
     if (ok)
         snapshot_log_gaps(snapshot);
     json_decref(snapshot);
-    json_t *all = ok && call->as_json ? json_array() : NULL;
-    if (ok && !all)
-        printf(ROW, "JOB", "SUBMITTER", "HOST", "KIND", "SIZE", "USERS", "PLACE", "NAME");
+    json_t *all = json_array();
     for (const struct known_root *root = roots.each; ok && root; root = root->next)
         for (size_t i = 0; i < root->census.job_count; i++)
             list_job(&root->census, &root->census.jobs[i], all);
-    if (all)
-        json_print(stdout, json_pack("{so}", "segments", all));
+    if (ok && call->as_json)
+        json_print(stdout, json_pack("{sO}", "segments", all));
+    else if (ok)
+        print_table(all);
+    json_decref(all);
     roots_clear(&roots);
     return ok;
 }

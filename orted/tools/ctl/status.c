@@ -4,6 +4,15 @@
 #include "orted/odls/rendezvous.h"
 #include "orted/tools/control.h"
 #include "orted/tools/ctl/commands.h"
+#include "orted/tools/ctl/table.h"
+
+static const struct column columns[] = {
+    {"NODE", "name", CELL_TEXT, 0},
+    {"SLOTS", "slots", CELL_WHOLE, 0},
+    {"USED", "used", CELL_WHOLE, 0},
+    {"STATE", "state", CELL_TEXT, 0},
+    {0},
+};
 
 static json_t *json_of_nodes(const struct msg_census *census)
 {
@@ -31,12 +40,9 @@ static void print_status(const struct msg_census *census, pid_t pid, bool as_jso
         return;
     }
     printf("DVM %s (pid %d): %d running, %d queued\n", census->dvm, pid, running, queued);
-    printf("%-24s %6s %6s  %s\n", "NODE", "SLOTS", "USED", "STATE");
-    for (size_t i = 0; i < census->node_count; i++) {
-        const struct census_node *node = &census->nodes[i];
-        printf("%-24s %6u %6u  %s\n", node->name, node->slots, node->used,
-               node->is_lost ? "lost" : "up");
-    }
+    json_t *nodes = json_of_nodes(census);
+    table_print(columns, nodes);
+    json_decref(nodes);
 }
 
 bool command_status(const struct invocation *call, struct error *err)

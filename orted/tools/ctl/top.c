@@ -2,6 +2,7 @@
  * root holds up nothing. */
 #include <unistd.h>
 
+#include "opal/proc/signals.h"
 #include "orted/job/settings.h"
 #include "orted/tools/ctl/commands.h"
 #include "orted/tools/ctl/screen.h"
@@ -73,11 +74,7 @@ static void on_signal(void *arg, const struct signalfd_siginfo *info)
 
 static void run(struct top *top)
 {
-    static const int caught[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGWINCH};
-    sigset_t signals;
-    sigemptyset(&signals);
-    for (size_t i = 0; i < ARRAY_LEN(caught); i++)
-        sigaddset(&signals, caught[i]);
+    sigset_t signals = SIGNALS(SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGWINCH);
     loop_catch_signals(&signals, on_signal, top);
     top->keys = watch_readable(STDIN_FILENO, on_keys, top);
     top->refresh = watch_timer(on_refresh, top);

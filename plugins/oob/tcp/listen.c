@@ -9,20 +9,18 @@
 #include <unistd.h>
 #include <utlist.h>
 
-#include "opal/event/loop.h"
 #include "opal/net/address.h"
+#include "opal/net/doorway.h"
 #include "opal/net/ports.h"
 #include "opal/util/files.h"
 #include "plugins/oob/tcp/tcp.h"
 #include "plugins/oob/tcp/tls.h"
 
 #define HANDSHAKE_SECONDS 30
-#define ACCEPT_PAUSE_SECONDS 0.1
 
 struct listener {
     struct oob_endpoint endpoint;
-    int fd;
-    struct watch *readable, *pause;
+    struct doorway *doorway;
     struct listener *next;
 };
 
@@ -36,16 +34,9 @@ static void on_handshake(void *arg, const struct stream *stream, const char *why
         listener->endpoint.on_stream(listener->endpoint.arg, stream, NULL);
 }
 
-static void on_connection(void *arg)
+static void on_caller(void *arg, int fd)
 {
     struct listener *listener = arg;
-    int fd = accept4(listener->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
-    bool must_pause = fd < 0 && (errno == EMFILE || errno == ENFILE);
-    watch_enable(listener->readable, !must_pause);
-    if (must_pause)
-        watch_after(listener->pause, ACCEPT_PAUSE_SECONDS);
-    if (fd < 0)
-        return;
     struct oob_endpoint endpoint = {listener->endpoint.key, listener->endpoint.daemon, on_handshake,
                                     listener};
     handshake_start(fd, true, &endpoint, HANDSHAKE_SECONDS);
@@ -91,10 +82,9 @@ static bool listen_on(const struct sockaddr *own, const struct oob_endpoint *end
     /* So that a daemon which is slow to speak does not wait among the strangers. */
     setsockopt(fd, IPPROTO_TCP, TCP_DEFER_ACCEPT, &(int){HANDSHAKE_SECONDS}, sizeof(int));
 
+    static const struct doorway_handlers handlers = {.on_caller = on_caller};
     struct listener *listener = xmalloc(sizeof *listener);
-    *listener = (struct listener){*endpoint, fd, watch_readable(fd, on_connection, listener),
-                                  watch_timer(on_connection, listener), NULL};
-    watch_enable(listener->readable, true);
+    *listener = (struct listener){*endpoint, doorway_create(fd, &handlers, listener), NULL};
     LL_PREPEND(listeners, listener);
     strv_take(addresses, xasprintf("%s %u", host, ntohs(address.v4.sin_port)));
     return true;
