@@ -1,8 +1,8 @@
 #include "opal/proc/cgroup.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <linux/magic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,11 +39,20 @@ char *cgroup_folder_of(pid_t pid, const char *controller)
     return folder;
 }
 
-static int remove_if_group(const char *path, const struct stat *status, int type, struct FTW *at)
+/* Not by nftw, which would look at each of a group's many files. Takes over `fd`. */
+static void remove_groups_in(int fd)
 {
-    if (type == FTW_DP)
-        rmdir(path);
-    return 0;
+    DIR *folder = fd < 0 ? NULL : must_have(fdopendir(fd));
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        const char *name = entry->d_name;
+        if (entry->d_type != DT_DIR || strcmp(name, ".") == 0 || strcmp(name, "..") == 0 ||
+            unlinkat(fd, name, AT_REMOVEDIR) == 0)
+            continue;
+        remove_groups_in(openat(fd, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+        unlinkat(fd, name, AT_REMOVEDIR);
+    }
+    if (folder)
+        closedir(folder);
 }
 
 static void kill_members(const char *folder)
@@ -65,6 +74,6 @@ void cgroup_remove(const char *folder)
             kill_members(folder);
             usleep(REMOVAL_PAUSE_US);
         }
-        nftw(folder, remove_if_group, 8, FTW_DEPTH | FTW_PHYS);
+        remove_groups_in(open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     }
 }

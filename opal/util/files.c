@@ -9,6 +9,7 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -130,4 +131,10 @@ void fd_close(int *fd)
     if (*fd >= 0)
         close(*fd);
     *fd = -1;
+}
+
+void fd_table_grow(size_t count)
+{
+    int fd = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, (int)MIN(count, (size_t)getdtablesize()) - 1);
+    fd_close(&fd);
 }

@@ -8,6 +8,7 @@
 #include "opal/proc/reap.h"
 #include "opal/proc/signals.h"
 #include "opal/proc/spawn.h"
+#include "opal/util/files.h"
 #include "opal/util/log.h"
 #include "orted/dvm/children.h"
 #include "orted/dvm/node_jobs.h"
@@ -16,6 +17,8 @@
 #include "orted/dvm/survey.h"
 #include "orted/job/settings.h"
 #include "orted/pmi/host.h"
+
+#define USUAL_DESCRIPTORS 2048
 
 const char *daemon_name(const struct daemon *daemon, uint32_t id)
 {
@@ -161,6 +164,7 @@ void daemon_init(struct daemon *daemon, const char *folder, pid_t guardian)
     sigset_t signals = SIGNALS(SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGUSR1, SIGUSR2);
     loop_catch_signals(&signals, on_signal, daemon);
     spawn_raise_file_limit();
+    fd_table_grow(USUAL_DESCRIPTORS);
     /* Otherwise each large message is mapped, faulted in and unmapped again. */
     mallopt(M_MMAP_THRESHOLD, 4 << 20);
     mallopt(M_TRIM_THRESHOLD, 8 << 20);

@@ -96,13 +96,6 @@ static void on_ranks_done(void *arg)
     outflow_on_ranks_done(node_job->services.outflow);
 }
 
-/* Once there are threads, each doubling of the descriptor table stalls for milliseconds. */
-static void grow_descriptor_table(const struct job *job)
-{
-    int fd = fcntl(0, F_DUPFD_CLOEXEC, (int)(job->local_count * FDS_PER_RANK + 100));
-    fd_close(&fd);
-}
-
 void node_job_drop_branch(struct node_job *node_job, uint32_t child)
 {
     const struct team *team = &node_job->services.team;
@@ -150,7 +143,7 @@ static void start_services(struct node_job *node_job)
     struct services *services = &node_job->services;
     const struct team *team = &services->team;
     struct error err;
-    grow_descriptor_table(job);
+    fd_table_grow((size_t)job->local_count * FDS_PER_RANK + 100);
     bool can_host = node_facts_init(&services->node, job, node_job->daemon->folder, &err) &&
                     start_sensor(node_job, &err);
     can_host &= start_broker(node_job, can_host ? &err : &(struct error){""});
