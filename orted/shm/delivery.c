@@ -157,12 +157,15 @@ static void ask_for_more(struct delivery *delivery)
     uint64_t taken = keeps_copies(delivery) ? delivery->held : taken_by_all(delivery);
     if (!keeps_copies(delivery))
         drop_files_until(delivery, taken);
-    if (delivery->loader)
+    /* Each report wakes the parent. Only a keeper holds any back, so that no chain runs dry. */
+    uint64_t step = keeps_copies(delivery) && taken < delivery->total ? WINDOW / 2 : 1;
+    if (delivery->loader) {
         loader_allow(delivery->loader, taken + 2 * WINDOW);
-    else if (!team_is_root(delivery->team) && taken > delivery->reported)
+    } else if (!team_is_root(delivery->team) && taken >= delivery->reported + step) {
         tree_send_up(delivery->team->tree, MSG_SHARE_TAKEN,
                      &(struct msg_credit){delivery->team->job->plan.id, 0, taken});
-    delivery->reported = taken;
+        delivery->reported = taken;
+    }
 }
 
 static void pass_on(struct delivery *delivery)
