@@ -13,6 +13,7 @@
 #include "orted/odls/rendezvous.h"
 
 #define REST_SECONDS 0.01
+#define SILENCE_SECONDS 0.2
 #define FDS_PER_CLIENT 16 /* it holds 5, and the rest is left for running jobs */
 
 static void destroy(struct client *client)
@@ -83,6 +84,7 @@ struct client *clients_add(struct clients *all, int socket)
                               .socket = socket,
                               .readable = watch_readable(socket, on_descriptors, client),
                               .pid = local_peer(socket),
+                              .since = loop_now(),
                               .fds = {-1, -1, -1, -1}};
     watch_enable(client->readable, true);
     DL_APPEND(all->each, client);
@@ -90,10 +92,30 @@ struct client *clients_add(struct clients *all, int socket)
     return client;
 }
 
+static bool has_space(const struct clients *all)
+{
+    return all->count < (size_t)getdtablesize() / FDS_PER_CLIENT && can_open(CLIENT_FDS + 1);
+}
+
+/* One that has sent its descriptors, or for which we have no room, is not silent. */
+static bool is_silent(const struct client *client)
+{
+    return !client->link && loop_now() - client->since > SILENCE_SECONDS &&
+           recv(client->socket, &(char){0}, 1, MSG_PEEK | MSG_DONTWAIT) < 0;
+}
+
+/* When it is full, the oldest silent caller gives way. */
 static bool has_room(void *arg)
 {
     const struct clients *all = arg;
-    return all->count < (size_t)getdtablesize() / FDS_PER_CLIENT && can_open(CLIENT_FDS + 1);
+    if (has_space(all))
+        return true;
+    struct client *client = all->each;
+    while (client && !is_silent(client))
+        client = client->next;
+    if (client)
+        on_closed(client, "it was silent");
+    return client && has_space(all);
 }
 
 static void on_caller(void *arg, int socket)

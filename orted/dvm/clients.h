@@ -11,6 +11,7 @@ struct client {
     struct watch *readable;
     struct link *link;
     pid_t pid;
+    double since;
     int fds[CLIENT_FDS];           /* may be taken, by setting them to -1 */
     struct submission *submission; /* for the owner */
     struct client *prev, *next;

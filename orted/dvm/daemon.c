@@ -1,4 +1,5 @@
 #include "orted/dvm/daemon.h"
+#include "orted/dvm/guardian.h"
 
 #include <malloc.h>
 #include <stdlib.h>
@@ -177,6 +178,7 @@ void daemon_start(struct daemon *daemon, struct msg_welcome *roster, struct link
     uint32_t self = roster->daemon;
     daemon->roster = *roster;
     *roster = (struct msg_welcome){0};
+    guardian_set_link_timeout(setting_seconds("link_timeout"));
     daemon->tree = tree_create(shape, self, &handlers, daemon);
     if (parent)
         tree_attach(daemon->tree, shape_parent(shape, self), parent,

@@ -17,10 +17,10 @@
 
 /* Longer than a daemon waits for its children to stop. */
 #define PATIENCE_AFTER_HANG_UP_MS 8000
-#define FIRST_ROOT_PATIENCE_MS 20000
+#define FIRST_PATIENCE_MS 20000
 #define BEAT_MS 100
 
-static atomic_int *root_patience_ms; /* shared with the daemon; NULL unless that is a root */
+static atomic_int *patience_ms; /* with a frozen daemon, which shares this memory */
 
 struct ward {
     pid_t pid;
@@ -49,7 +49,7 @@ static void wait_for(struct ward *daemon, const sigset_t *signals, int tether)
     struct pollfd fds[] = {{signalfd(-1, signals, 0), POLLIN, 0}, {tether, POLLRDHUP, 0}};
     bool hung_up = false;
     while (!daemon->has_ended) {
-        int beat = daemon->is_stopped && root_patience_ms ? BEAT_MS : -1;
+        int beat = daemon->is_stopped ? BEAT_MS : -1;
         int ready = poll(fds, hung_up ? 1 : 2, hung_up ? PATIENCE_AFTER_HANG_UP_MS : beat);
         daemon->stopped_ms += ready == 0 ? BEAT_MS : 0;
         hung_up = hung_up || fds[1].revents;
@@ -58,24 +58,24 @@ static void wait_for(struct ward *daemon, const sigset_t *signals, int tether)
             info.ssi_signo != SIGCHLD)
             kill(daemon->pid, (int)info.ssi_signo);
         collect(daemon);
-        bool is_given_up = hung_up ? ready == 0 || daemon->is_stopped
-                                   : root_patience_ms && daemon->stopped_ms > *root_patience_ms;
+        bool is_given_up =
+            hung_up ? ready == 0 || daemon->is_stopped : daemon->stopped_ms > *patience_ms;
         if (!daemon->has_ended && is_given_up)
             kill(daemon->pid, SIGKILL);
     }
 }
 
-static void share_root_patience(void)
+static void share_patience(void)
 {
-    void *page = mmap(NULL, sizeof *root_patience_ms, PROT_READ | PROT_WRITE,
-                      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    root_patience_ms = must_have(page == MAP_FAILED ? NULL : page);
-    *root_patience_ms = FIRST_ROOT_PATIENCE_MS;
+    void *page =
+        mmap(NULL, sizeof *patience_ms, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    patience_ms = must_have(page == MAP_FAILED ? NULL : page);
+    *patience_ms = FIRST_PATIENCE_MS;
 }
 
 void guardian_set_link_timeout(double seconds)
 {
-    *root_patience_ms = (int)MIN(seconds * 1500, 1e9);
+    *patience_ms = (int)MIN(seconds * 1500, 1e9);
 }
 
 void guardian_clean_up(struct session *session)
@@ -90,8 +90,7 @@ pid_t guardian_start(struct session *session, enum daemon_role role)
 {
     sigset_t signals = SIGNALS(SIGCHLD, SIGTERM, SIGINT, SIGHUP);
 
-    if (role == ROLE_ROOT || role == ROLE_DETACHED)
-        share_root_patience();
+    share_patience();
     pid_t guardian = getpid();
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     struct ward daemon = {.pid = fork()};

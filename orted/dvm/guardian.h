@@ -13,8 +13,9 @@ enum daemon_role { ROLE_ROOT, ROLE_DETACHED, ROLE_CHILD, ROLE_SIMULATED };
  * returns. It also clears what dead daemons left on this host. */
 pid_t guardian_start(struct session *session, enum daemon_role role);
 
-/* A root has no parent to give it up when it is frozen, and it holds its submitters' pipes. So its
- * guardian kills it, some time after its neighbours would have noticed. The root calls this. */
+/* A frozen daemon holds ranks and pipes, and nobody may be able to hang up on it: a root has no
+ * parent, and one srun serves many. So its guardian kills it, some time after its neighbours would
+ * have noticed. The daemon calls this. */
 void guardian_set_link_timeout(double seconds);
 
 /* The daemon does this too before it exits, since the guardian may be killed at any moment. */

@@ -16,7 +16,6 @@
 #include "opal/util/secret.h"
 #include "opal/util/textfile.h"
 #include "orted/dvm/family.h"
-#include "orted/dvm/guardian.h"
 #include "orted/dvm/inspector.h"
 #include "orted/dvm/progress.h"
 #include "orted/dvm/watchers.h"
@@ -95,7 +94,6 @@ static bool start_tree(struct root *root, struct msg_welcome *roster, uint64_t c
     /* A channel leads only to the daemon that started it. */
     roster->fanout = wiring->root_starts_all && !wiring->oob->listen ? (uint32_t)roster->host_count
                                                                      : setting_number("fanout");
-    guardian_set_link_timeout(setting_seconds("link_timeout"));
     secret_fill(daemon->key, sizeof daemon->key);
     root->progress = progress_create(daemon, root->starter->link);
     daemon_start(daemon, roster, NULL);

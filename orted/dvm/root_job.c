@@ -25,6 +25,7 @@ struct root_job {
     struct node_job *node_job;
     struct outlet *outlet;
     double timeout, grace;
+    bool is_in_batch;
 
     struct idset ended; /* ranks */
     struct desertion desertion;
@@ -234,6 +235,18 @@ void root_job_end_late(struct root_job *job, const char *text)
     root_job_fail(job, EXIT_LIMIT, text);
 }
 
+static void note_signal(struct root_job *job, int signal)
+{
+    struct error err;
+    error_set(&err, "got %s; ending the job%s", signal_name(signal).text,
+              signal == SIGINT && job->node_job ? " (interrupt again to kill it at once)" : "");
+    /* A batch says it once for all its jobs, and a parent for its children. */
+    bool is_child = job->job && job->job->plan.spec.parent;
+    if (job->is_in_batch && !is_child && !job->cause && root_job_is_failure_news(job))
+        job->cause = xstrdup(err.text);
+    note_failure(job, 128 + signal, is_child || job->is_in_batch ? NULL : err.text);
+}
+
 void root_job_interrupt(struct root_job *job, const struct msg_signal *request)
 {
     double now = loop_now();
@@ -247,12 +260,7 @@ void root_job_interrupt(struct root_job *job, const struct msg_signal *request)
         return;
     bool is_insistent =
         request->signal == SIGINT && (job->is_interrupted || job->state == JOB_ENDING);
-    struct error err;
-    error_set(&err, "got %s; ending the job%s", signal_name(request->signal).text,
-              request->signal == SIGINT && job->node_job ? " (interrupt again to kill it at once)"
-                                                         : "");
-    note_failure(job, 128 + request->signal,
-                 job->job && job->job->plan.spec.parent ? NULL : err.text);
+    note_signal(job, request->signal);
     if (is_insistent) {
         signal_ranks(job, (struct msg_signal){.signal = SIGKILL, .ends_job = true});
         job->grace = 0;
@@ -403,6 +411,7 @@ struct root_job *root_job_create(struct daemon *daemon, const struct job_spec *s
                              .arg = arg,
                              .timeout = spec->timeout,
                              .grace = spec->grace,
+                             .is_in_batch = spec->number != 0,
                              .time_limit = watch_timer(on_time_limit, job),
                              .suspicion = watch_timer(on_desertion, job),
                              .abandon = watch_timer(on_abandon, job),

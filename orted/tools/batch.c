@@ -158,6 +158,15 @@ static void on_worker_exit(struct batch *batch, struct worker *worker, int statu
         give_up(batch, &err);
 }
 
+static void note_interruption(struct batch *batch, int signal)
+{
+    status_line_show(NULL);
+    if (batch->stop_status != 128 + signal)
+        log_error("got %s; ending the jobs%s", signal_name(signal).text,
+                  signal == SIGINT ? " (interrupt again to kill them at once)" : "");
+    batch->stop_status = 128 + signal;
+}
+
 /* A signal from the terminal has reached the workers already. */
 static void await_event(struct batch *batch)
 {
@@ -166,7 +175,7 @@ static void await_event(struct batch *batch)
     if (sigwaitinfo(&batch->signals, &info) < 0)
         return;
     if (info.si_signo != SIGCHLD && info.si_signo != SIGUSR1 && info.si_signo != SIGUSR2)
-        batch->stop_status = 128 + info.si_signo;
+        note_interruption(batch, info.si_signo);
     batch->got_ctrl_c |= info.si_signo == SIGINT && info.si_code == SI_KERNEL;
     for (struct worker *each = batch->workers; each < batch->workers + batch->worker_count;
          each++) {
