@@ -6,19 +6,13 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from builds import COMPILERS, CONDA, build_pmix, compile_command
+from clusters import LEFTOVERS
+from dvms import Dvm
 from harness import LAYOUTS, PREFIX, REMOTE_LAYOUTS, SANITIZED, SOURCE, Launcher, read_proc
 
-pytest.register_assert_rewrite("fault_jobs", "fault_round")
+pytest.register_assert_rewrite("event_logs", "fault_jobs", "fault_round")
 
-CONDA = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "orted"
-COMPILERS = {
-    "openmpi4": ("mpicc.openmpi", "the package libopenmpi-dev"),
-    "mpich4": ("mpicc.mpich", "the package libmpich-dev"),
-    "openmpi5": (CONDA / "openmpi5/bin/mpicc", "micromamba, for conda-forge's openmpi"),
-    "mpich5": (CONDA / "mpich5/bin/mpicc", "micromamba, for conda-forge's mpich"),
-    "mvapich": (CONDA / "mvapich/bin/mpicc", "micromamba, for conda-forge's mvapich"),
-    "intelmpi": (CONDA / "intelmpi/bin/mpiexec", "micromamba, for conda-forge's impi_rt"),
-}
 # A guardian kills the simulated daemons below a dead one, even while LeakSanitizer scans them.
 KILLED_IN_LEAK_CHECK = r"(==\d+==Unable to get registers from thread \d+\.\n)*"
 CLONE_NEWNS, CLONE_NEWNET = 0x20000, 0x40000000
@@ -55,6 +49,26 @@ def prun(tmp_path):
     assert os.listdir(tmp_path / "tmp") == []
 
 
+@pytest.fixture
+def dvm(prun):
+    dvm = Dvm(prun)
+    yield dvm
+    dvm.ctl("stop")
+
+
+@pytest.fixture
+def cluster(prun, as_root, tmp_path_factory):
+    def run(script, *options):
+        for tool in ["sshd", "nft", *(["slurmctld"] if "--slurm" in options else [])]:
+            if not shutil.which(tool, path=prun.env["PATH"]):
+                pytest.skip(f"needs {tool}")
+        keep = ["--keep", PREFIX, "--keep", tmp_path_factory.getbasetemp()]
+        return prun.run([SOURCE / "contrib/testhosts", *keep, *options, "bash", "-c",
+                         f"{LEFTOVERS}{script}\nstatus=$?; leftovers; exit $status"],
+                        env={"HOME": "/root", "TMPDIR": None}, limit=100)
+    return run
+
+
 @pytest.fixture(params=LAYOUTS)
 def layout(request):
     return LAYOUTS[request.param]
@@ -63,14 +77,6 @@ def layout(request):
 @pytest.fixture(params=REMOTE_LAYOUTS)
 def remote(request):
     return REMOTE_LAYOUTS[request.param]
-
-
-def compile_command(name, source):
-    if name != "intelmpi":
-        return [COMPILERS[name][0], source]
-    # Its package has no headers, but it shares its ABI with MPICH.
-    headers = subprocess.check_output(["pkg-config", "--cflags-only-I", "mpich"], text=True).split()
-    return ["gcc", *headers, source, CONDA / name / "lib/libmpi.so"]
 
 
 @pytest.fixture(scope="session")
@@ -102,13 +108,6 @@ def mpi(request, build_mpi):
 def every_mpi(request, build_mpi):
     """Also MPICH's derivatives, which start too slowly to join every test."""
     return build_mpi(request.param)
-
-
-def build_pmix(folder, client):
-    flags = subprocess.check_output(["pkg-config", "--cflags", "--libs", "pmix"], text=True).split()
-    subprocess.run(["gcc", "-D_GNU_SOURCE", SOURCE / f"test/clients/{client}.c", "-o",
-                    folder / client, *flags], check=True)
-    return str(folder / client)
 
 
 @pytest.fixture(scope="session")

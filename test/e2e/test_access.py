@@ -13,11 +13,11 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from harness import (LOCAL_SSH, PATIENCE, PIPE, PREFIX, SIMULATED, lines, read_lines, read_proc,
-                     sh, wait_until, write_script)
-from test_cluster import cluster, succeeds  # noqa: F401
-from test_dvm import dvm, release  # noqa: F401
-from test_nodes import listening_ports, port_of_links
+from clusters import succeeds
+from dvms import release
+from harness import (LOCAL_SSH, PATIENCE, PIPE, PREFIX, SIMULATED, lines, read_lines, read_proc, sh,
+                     wait_until, write_script)
+from ports import listening_ports, port_of_links
 
 OTHER_USER = 65534
 IN_ATTRIB, IN_CREATE = 0x4, 0x100
@@ -80,14 +80,14 @@ def attempt_on_both_hosts(public, first, second, prelude=":"):
     return script, sorted(expected)
 
 
-def test_another_user_can_do_nothing_on_any_host(cluster, public):  # noqa: F811
+def test_another_user_can_do_nothing_on_any_host(cluster, public):
     script, expected = attempt_on_both_hosts(public, "n1", "n2")
     result = cluster(f"ortectl start -H n1:2,n2:2 >/dev/null\n{script}\nortectl stop; settle; true",
                      "--keep", public)
     assert succeeds(result) == expected
 
 
-def test_nor_when_the_owner_has_opened_the_folders(prun, dvm, public, as_root):  # noqa: F811
+def test_nor_when_the_owner_has_opened_the_folders(prun, dvm, public, as_root):
     dvm.start(*SIMULATED, "-H", "localhost:2,far:2")
     script, expected = attempt_on_both_hosts(public, "localhost", "far",
                                              "chmod -R a+rwX $PMIX_SERVER_TMPDIR")
@@ -110,7 +110,7 @@ def call(address):
     return caller
 
 
-def test_the_root_itself_hangs_up_on_another_user(dvm, as_root):  # noqa: F811
+def test_the_root_itself_hangs_up_on_another_user(dvm, as_root):
     dvm.start()
     door, = Path("/dev/shm").glob("orted-session.*/dvm-*")
     with as_other_user(), pytest.raises(PermissionError):
@@ -122,7 +122,7 @@ def test_the_root_itself_hangs_up_on_another_user(dvm, as_root):  # noqa: F811
         assert select.select([owner], [], [], 0)[0] == []
 
 
-def test_another_users_decoy_of_a_dvm_is_not_called(prun, dvm, as_root):  # noqa: F811
+def test_another_users_decoy_of_a_dvm_is_not_called(prun, dvm, as_root):
     with as_other_user():
         decoy = tempfile.TemporaryDirectory(prefix="orted-session.", dir="/dev/shm")
         door = socket.socket(socket.AF_UNIX)
@@ -204,7 +204,7 @@ input()
 
 
 @pytest.mark.parametrize("listener", ["pmix", "links", "root", "broker"])
-def test_silence_fragments_and_rubbish_delay_no_job(prun, dvm, public, listener):  # noqa: F811
+def test_silence_fragments_and_rubbish_delay_no_job(prun, dvm, public, listener):
     dvm.start(*SIMULATED, *TCP, "-H", "localhost:2,far")
     port = port_of_links(prun, dvm.ask("status")["pid"])
     nuisance = prun.start("-n", 1, "python3", "-c", NUISANCE, listener, port, stdin=PIPE)

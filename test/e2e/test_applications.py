@@ -5,7 +5,6 @@ import sysconfig
 from pathlib import Path
 
 import pytest
-from test_cluster import cluster  # noqa: F401
 
 HPCC_EXAMPLE = Path("/usr/share/doc/hpcc/examples/_hpccinf.txt")
 SCALAPACK = Path("/usr/lib", sysconfig.get_config_var("MULTIARCH") or "", "scalapack")
@@ -120,7 +119,7 @@ def test_scalapack_on_mpich(launch, tmp_path):
     assert lu_counts(launch(lu_solver(tmp_path, "mpich"))) == LU_PASSED
 
 
-def test_scalapack_on_mpich_across_hosts_up_to_finalize(cluster, tmp_path):  # noqa: F811
+def test_scalapack_on_mpich_across_hosts_up_to_finalize(cluster, tmp_path):
     """MPICH 4.0 may then hang under any launcher: see docs/clusters.md."""
     solver = lu_solver(tmp_path, "mpich")
     result = cluster(f"""GFORTRAN_UNBUFFERED_PRECONNECTED=y prun -H n2,n3 {solver} >out &

@@ -1,7 +1,6 @@
 """Past each limit of docs/prun.md, the refusal is quick and clear."""
 import pytest
 from harness import SANITIZED, SIMULATED, lines, long_form
-from test_dvm import dvm  # noqa: F401
 
 # ASan reserves terabytes of addresses.
 CAPS = "--cpu=20" if SANITIZED else f"--cpu=5 --as={1 << 30}"
@@ -46,7 +45,7 @@ def test_past_a_limit(prun, limit):
 
 @long_form
 @pytest.mark.heavy
-def test_a_fence_that_passes_the_limit_fails_its_job_and_no_node(prun, dvm, pmix):  # noqa: F811
+def test_a_fence_that_passes_the_limit_fails_its_job_and_no_node(prun, dvm, pmix):
     prun.env.update(PMIX_MCA_pcompress="^zlib", PMIX_MCA_pcompress_base_silence_warning="1")
     dvm.start(*SIMULATED, "-H", "a,b", "--link-timeout", 100)
     message = prun.refuses("-n", 2, pmix, "bulk", 513, limit=100)

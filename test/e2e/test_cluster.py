@@ -1,42 +1,10 @@
 """Real sshd and Slurm, on test hosts in network namespaces."""
 import re
-import shutil
 
 import pytest
-from harness import PREFIX, SOURCE, lines
+from clusters import succeeds
 
 GREETINGS = [f"{rank} of 4 sum 6" for rank in range(4)]
-
-# After the commands: whatever still runs of a job, or lies in a host's /dev/shm or /tmp.
-LEFTOVERS = """
-leftovers() {
-    for name in orted job-guardian stray; do pgrep -lx $name; done
-    for host in n1 n2 n3; do on-host $host find /dev/shm /tmp -mindepth 1 -maxdepth 1 \
-        -name '*orted*' -o -path '/dev/shm/*'; done
-}
-settle() { for i in $(seq 100); do [ -n "$(leftovers)" ] || return; sleep 0.1; done; }
-cp /bin/sleep $TESTHOSTS_SHARED/stray; PATH=$PATH:$TESTHOSTS_SHARED
-"""
-
-
-@pytest.fixture
-def cluster(prun, as_root, tmp_path_factory):
-    def run(script, *options):
-        for tool in ["sshd", "nft", *(["slurmctld"] if "--slurm" in options else [])]:
-            if not shutil.which(tool, path=prun.env["PATH"]):
-                pytest.skip(f"needs {tool}")
-        keep = ["--keep", PREFIX, "--keep", tmp_path_factory.getbasetemp()]
-        return prun.run([SOURCE / "contrib/testhosts", *keep, *options, "bash", "-c",
-                         f"{LEFTOVERS}{script}\nstatus=$?; leftovers; exit $status"],
-                        env={"HOME": "/root", "TMPDIR": None}, limit=100)
-    return run
-
-
-def succeeds(result):
-    # Open MPI 5 says this of two ranks on one of these hosts, under its own launcher too.
-    errors = [line for line in lines(result.stderr) if "Unable to find reachable" not in line]
-    assert (result.returncode, errors) == (0, [])
-    return lines(result.stdout)
 
 
 # MPICH 4.0 hangs in MPI_Finalize over TCP under any launcher: see docs/clusters.md.

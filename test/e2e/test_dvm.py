@@ -7,47 +7,10 @@ import socket
 from pathlib import Path
 
 import pytest
+from dvms import HOLD, release
 from harness import (DEVNULL, PIPE, PREFIX, SIMULATED, lines, read_lines, scaled, sh, state_of,
                      wait_until)
 from topologies import cpu_set, single_cores, write_xml
-
-HOLD = sh("echo $$; read line")  # runs until its stdin is closed
-
-
-class Dvm:
-    def __init__(self, prun):
-        self.prun = prun
-
-    def ctl(self, *args, **options):
-        return self.prun.run(["ortectl", *args], **options)
-
-    def start(self, *args):
-        result = self.ctl("start", *args)
-        assert (result.returncode, result.stderr) == (0, b"")
-        self.prun.env["ORTED_DVM"] = "default"
-
-    def ask(self, command):
-        return json.loads(self.ctl(command, "--json").stdout)
-
-    def states(self):
-        return [job["state"] for job in self.ask("ps")["jobs"]]
-
-    def hold(self, *args):
-        """Returns once the DVM knows of the job."""
-        job = self.prun.start("--stdin", "all", *args, *HOLD, stdin=PIPE)
-        wait_until(lambda: job.pid in [each["submitter"] for each in self.ask("ps")["jobs"]])
-        return job
-
-    def refuses(self, *args):
-        result = self.ctl(*args)
-        assert (result.returncode, result.stdout) == (1, b"")
-        assert result.stderr.startswith(b"ortectl: ") and result.stderr.count(b"\n") == 1
-        return result.stderr.decode()
-
-
-def release(job):
-    job.communicate(b"\n" * 8, timeout=30)
-    return job.returncode
 
 
 def read_placement(job):
@@ -57,13 +20,6 @@ def read_placement(job):
         if text.count(b"{") == text.count(b"}"):
             break
     return json.loads(text)["ranks"]
-
-
-@pytest.fixture
-def dvm(prun):
-    dvm = Dvm(prun)
-    yield dvm
-    dvm.ctl("stop")
 
 
 def test_each_job_has_its_submitters_surroundings(prun, dvm, layout, tmp_path):

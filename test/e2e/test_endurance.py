@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 from harness import SANITIZED, SIMULATED, lines, read_lines, read_proc, scaled, sh, wait_until
-from test_dvm import dvm  # noqa: F401
 
 STRETCHES = 5
 UNTIL_DEREGISTERED = 0.7
@@ -70,7 +69,7 @@ def test_what_spawned_jobs_learn_of_each_other_is_freed(growth, build_mpi):
 
 
 @pytest.mark.timeout(scaled(120, 1500))
-def test_a_stream_of_jobs_costs_the_same_at_its_end(prun, dvm, tmp_path):  # noqa: F811
+def test_a_stream_of_jobs_costs_the_same_at_its_end(prun, dvm, tmp_path):
     count = scaled(200, 70000 // STRETCHES)
     (tmp_path / "jobs").write_text("-n 1 true\n" * count)
     dvm.start("-H", "localhost:2")

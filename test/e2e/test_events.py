@@ -1,7 +1,6 @@
 """PMIx events, and the jobs that outlive a rank or a node by them."""
 import pytest
 from harness import SIMULATED, lines, read_lines
-from test_dvm import dvm  # noqa: F401
 
 
 @pytest.fixture
@@ -46,7 +45,7 @@ def test_survivors_of_a_node_deep_in_the_tree(prun, ulfm):
     assert (result.returncode, lines(result.stdout)) == (125, survivors(0, 1))
 
 
-def test_a_death_is_no_news_to_another_job(prun, dvm, ulfm, build_mpi):  # noqa: F811
+def test_a_death_is_no_news_to_another_job(prun, dvm, ulfm, build_mpi):
     dvm.start(*SIMULATED, "-H", "a:3,b:3")
     bystander = prun.start("-n", 2, "--map-by", "node", build_mpi("openmpi4"), "wait")
     read_lines(bystander, 2)

@@ -1,8 +1,7 @@
 """The name service, through MPI, PMIx and PMI-1."""
 import pytest
+from clients import PMI_SHELL
 from harness import SIMULATED, lines, sh
-from test_dvm import dvm  # noqa: F401
-from test_pmi import PMI_SHELL
 
 
 @pytest.mark.parametrize("library", ["openmpi4", "openmpi5", "mpich4", "mpich5", "mvapich",
@@ -22,7 +21,7 @@ def test_a_name_is_seen_only_within_its_range(prun, pmix_services):
     assert prun.ok(*SIMULATED, "-H", "a:2,b", pmix_services, "ranges") == 3 * b"ok\n"
 
 
-def test_names_pass_between_the_jobs_of_a_dvm(prun, dvm, pmix_services):  # noqa: F811
+def test_names_pass_between_the_jobs_of_a_dvm(prun, dvm, pmix_services):
     dvm.start(*SIMULATED, "-H", "a,b")
     waiting = prun.start("-n", 1, pmix_services, "inherit-names")
     assert prun.ok("-n", 1, pmix_services, "leave-names") == b"ok\n"

@@ -6,8 +6,9 @@ import signal
 import socket
 
 import pytest
-from harness import (LOCAL_SSH, PREFIX, SIMULATED, lines, parent_of, read_lines, read_proc, sh,
-                     wait_until, write_script)
+from harness import (LOCAL_SSH, PREFIX, SIMULATED, lines, parent_of, read_lines, sh, wait_until,
+                     write_script)
+from ports import port_of_links
 
 DAEMON = f"{PREFIX}/libexec/orted/orted"
 WHERE = sh("echo $PMI_RANK $PMIX_HOSTNAME")
@@ -227,20 +228,6 @@ def test_a_suspended_prun_loses_nobody(prun):
     wait_until(lambda: not prun.processes("sh"))
     job.send_signal(signal.SIGCONT)
     assert job.wait(30) == 0
-
-
-def listening_ports(pid):
-    sockets = {os.readlink(f"/proc/{pid}/fd/{fd}") for fd in os.listdir(f"/proc/{pid}/fd")}
-    rows = [row.split() for row in read_proc(pid, "net/tcp").decode().splitlines()[1:]]
-    return [int(row[1].split(":")[1], 16) for row in rows
-            if row[3] == "0A" and f"socket:[{row[9]}]" in sockets]
-
-
-def port_of_links(prun, root):
-    contact, = (prun.folder / "tmp").glob(f"pmix.{os.uname().nodename}.tool.*")
-    for_pmix = int(contact.read_text().split()[0].rpartition(":")[2])
-    [port] = set(listening_ports(root)) - {for_pmix}
-    return port
 
 
 def test_tcp_keeps_to_its_ports(prun):

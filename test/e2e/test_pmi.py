@@ -2,13 +2,8 @@
 import re
 
 import pytest
+from clients import PMI_SHELL
 from harness import SANITIZED, SIMULATED, lines, sh
-
-PMI_SHELL = """
-ask() { echo "$*" >&$PMI_FD; read -r reply <&$PMI_FD; }
-ask cmd=init pmi_version=1 pmi_subversion=1
-ask cmd=get_my_kvsname; store=kvsname=${reply##*=}
-"""
 
 
 def everyone(count):

@@ -9,12 +9,12 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import product
-from xml.etree import ElementTree
 
 import pytest
-from conftest import CONDA
+from builds import CONDA
 from harness import SOURCE
 from topologies import cpu_set, single_cores, write_xml
+from xml.etree import ElementTree
 
 PRTERUN = CONDA / "openmpi5/bin/prterun"
 SYNTHETIC = {

@@ -4,48 +4,17 @@ import os
 import re
 import signal
 import socket
-import subprocess
 import time
 from collections import Counter
 
 import pytest
-from harness import PATIENCE, PIPE, PREFIX, SIMULATED, SOURCE, read_lines, sh, wait_until
+from builds import build_plugin
+from dvms import release
+from event_logs import OFTEN, logged, lose_a_node, parse
+from harness import PATIENCE, PIPE, SIMULATED, SOURCE, read_lines, sh, wait_until
 from prometheus_client.parser import text_string_to_metric_families
-from test_dvm import dvm, release  # noqa: F401
 
-OFTEN = ("--sample-interval", "50ms")
 NASTY = 'é"b\\n\n\x1b[2J%s\x7f'
-LOSE_B = sh('echo; [ $PMI_RANK = 0 ] || { read go <go; kill -9 $PPID; }; sleep 60')
-
-
-def build_plugin(folder, source, *names):
-    flags = subprocess.check_output(["pkg-config", "--cflags", "orted-plugin"], text=True,
-                                    env={**os.environ, "PKG_CONFIG_PATH": PREFIX / "lib/pkgconfig"})
-    first, *others = (folder / f"event_{name}.so" for name in names)
-    subprocess.run(["cc", "-Wall", "-Werror", "-shared", "-fPIC", *flags.split(), SOURCE / source,
-                    "-o", first], cwd=folder, check=True, timeout=PATIENCE)
-    for other in others:
-        other.symlink_to(first)
-
-
-def lose_a_node(prun, *options):
-    """Kills the daemon of rank 1, on b, once both ranks run."""
-    os.mkfifo(prun.folder / "go")
-    job = prun.start(*SIMULATED, "-H", "a,b", *options, *LOSE_B)
-    read_lines(job, 2)
-    (prun.folder / "go").write_text("\n")
-    job.communicate(timeout=PATIENCE)
-    assert job.returncode == 125
-
-
-def parse(data, name=None):
-    events = [json.loads(line) for line in data.split(b"\n")[:-1]]
-    return [event for event in events if name in (None, event["event"])]
-
-
-def logged(prun, name=None):
-    path = prun.folder / "log"
-    return parse(path.read_bytes(), name) if path.exists() else []
 
 
 def metrics(prun):
@@ -235,7 +204,7 @@ def test_metrics_never_replace_what_is_not_a_file(prun, tmp_path):
     assert metrics(prun)["orted_jobs_started_total",] == 1
 
 
-def test_a_dvms_sinks_hear_all_jobs(prun, dvm, tmp_path):  # noqa: F811
+def test_a_dvms_sinks_hear_all_jobs(prun, dvm, tmp_path):
     dvm.start("-H", "localhost:2", "--events", "log", "--prometheus", "m.prom",
               "--sample-interval", "1h")
     (tmp_path / "jobs").write_text("-n 2 true\n" * 40)
@@ -253,7 +222,7 @@ def test_a_dvms_sinks_hear_all_jobs(prun, dvm, tmp_path):  # noqa: F811
     assert Counter(event["exit"] for event in logged(prun, "job_end")) == {0: 40, 1: 1}
 
 
-def test_a_dry_run_spares_the_files_of_a_real_one(prun, dvm, tmp_path):  # noqa: F811
+def test_a_dry_run_spares_the_files_of_a_real_one(prun, dvm, tmp_path):
     files = {"--events": "old", "--report-json": "r.json", "--prometheus": "m.prom"}
     options = ["--dry-run", "--report", *(word for pair in files.items() for word in pair)]
     for name in files.values():
@@ -268,13 +237,13 @@ def test_a_dry_run_spares_the_files_of_a_real_one(prun, dvm, tmp_path):  # noqa:
     assert logged(prun, "job_end") == []
 
 
-def test_a_stuck_sink_lets_go_of_the_submitters_stderr(prun, dvm, odd):  # noqa: F811
+def test_a_stuck_sink_lets_go_of_the_submitters_stderr(prun, dvm, odd):
     dvm.start(*odd)
     result = prun("--event-plugins", "stuck", "-n", 1, "true", limit=10)
     assert result.returncode == 0 and b"stuck" in result.stderr
 
 
-def test_events_does_not_wait_for_a_job_whose_sinks_alone_are_left(prun, dvm, odd):  # noqa: F811
+def test_events_does_not_wait_for_a_job_whose_sinks_alone_are_left(prun, dvm, odd):
     dvm.start(*odd)
     job = prun.start("--event-plugins", "stuck", "--events", "log", "-n", 1, "true")
     wait_until(lambda: logged(prun, "job_end"))
@@ -282,7 +251,7 @@ def test_events_does_not_wait_for_a_job_whose_sinks_alone_are_left(prun, dvm, od
     job.wait(PATIENCE)
 
 
-def test_a_report_lists_only_the_lost_hosts_of_its_job(prun, dvm, tmp_path):  # noqa: F811
+def test_a_report_lists_only_the_lost_hosts_of_its_job(prun, dvm, tmp_path):
     dvm.start(*SIMULATED, "-H", "a:1,b:1")
     bystander = dvm.hold("-H", "a", "--report-json", "a.json")
     prun("-H", "b", "--report-json", "b.json", *sh("kill -9 $PPID; sleep 60"))

@@ -7,9 +7,10 @@ import subprocess
 from collections import defaultdict
 
 import pytest
+from builds import build_plugin
+from dvms import HOLD, release
+from event_logs import OFTEN, logged, lose_a_node
 from harness import PATIENCE, PIPE, PREFIX, SIMULATED, read_lines, sh, wait_until
-from test_dvm import HOLD, release
-from test_sinks import OFTEN, build_plugin, logged, lose_a_node
 
 TRACE = ("--trace", "trace")
 RANK_CPU, RANK_RSS, RANK_VSIZE, THREAD_CPU, THREAD_STATE = range(5)
