@@ -13,10 +13,17 @@ class Dvm:
     def ctl(self, *args, **options):
         return self.prun.run(["ortectl", *args], **options)
 
-    def start(self, *args):
-        result = self.ctl("start", *args)
-        assert (result.returncode, result.stderr) == (0, b"")
-        self.prun.env["ORTED_DVM"] = "default"
+    def start(self, *args, **options):
+        """Later commands use this DVM. Returns the pid of its root."""
+        result = self.ctl("start", "--json", *args, **options)
+        assert (result.returncode, result.stderr) == (0, b""), result
+        shown = json.loads(result.stdout)
+        self.prun.env["ORTED_DVM"] = shown["name"]
+        return shown["pid"]
+
+    def stop(self):
+        result = self.ctl("stop")
+        assert result.returncode == 0, result
 
     def ask(self, command):
         return json.loads(self.ctl(command, "--json").stdout)
@@ -32,7 +39,7 @@ class Dvm:
 
     def refuses(self, *args):
         result = self.ctl(*args)
-        assert (result.returncode, result.stdout) == (1, b"")
+        assert (result.returncode, result.stdout) == (1, b""), result
         assert result.stderr.startswith(b"ortectl: ") and result.stderr.count(b"\n") == 1
         return result.stderr.decode()
 

@@ -14,12 +14,12 @@ def test_each_line_has_its_own_options(prun, tmp_path):
         "a  b", "b", "two", "two"]
 
 
-def test_many_jobs_run_on_a_dvm_which_stays(prun):
-    prun.run(["ortectl", "start", "--dvm", "mine", "-H", "localhost:3"])
+def test_many_jobs_run_on_a_dvm_which_stays(prun, dvm):
+    dvm.start("--dvm", "mine", "-H", "localhost:3")
     text = "".join(f"-n 1 echo {i}\n" for i in range(300))
     out = prun.ok("--dvm", "mine", "--batch", "/dev/stdin", input=text.encode())
     assert sorted(map(int, out.split())) == list(range(300))
-    assert prun.run(["ortectl", "stop"]).returncode == 0
+    dvm.stop()
 
 
 def test_failures_are_listed_and_only_they_run_again(prun, tmp_path):

@@ -137,7 +137,7 @@ def test_a_stalled_reader_stalls_its_job_alone_and_not_the_stop(prun, dvm):
     stalled = prun.start("-n", 1, "--grace", 0.1, "yes")
     read_lines(stalled, 1)
     assert len(prun.ok("-n", 1, "head", "-c", 30000000, "/dev/zero")) == 30000000
-    assert dvm.ctl("stop").returncode == 0
+    dvm.stop()
     assert stalled.wait(30) == 125
 
 

@@ -23,14 +23,13 @@ def sizes(prun):
 
 
 @pytest.fixture
-def growth(prun, pmix, tmp_path):
+def growth(prun, dvm, pmix, tmp_path):
     """The bytes for each job by which a daemon grows, while another PMIx job stays connected."""
     if SANITIZED:
         pytest.skip("ASan holds freed memory back")
 
     def measure(hosts, job, count, status=0):
-        assert prun.run(["ortectl", "start", *hosts]).returncode == 0
-        prun.env["ORTED_DVM"] = "default"
+        dvm.start(*hosts)
         # Rank 1 is no client, so rank 0 never leaves its fence.
         staying = prun.start("-n", 1, pmix, ":", "-n", 1, "sleep", 100)
         wait_until(lambda: sizes(prun))
@@ -46,8 +45,7 @@ def growth(prun, pmix, tmp_path):
                                          for before, after in zip(history, history[1:]))
                    for pid in history[0]) / count
 
-    yield measure
-    prun.run(["ortectl", "stop"])
+    return measure
 
 
 def test_ended_jobs_are_forgotten(growth, pmix):
@@ -72,8 +70,7 @@ def test_what_spawned_jobs_learn_of_each_other_is_freed(growth, build_mpi):
 def test_a_stream_of_jobs_costs_the_same_at_its_end(prun, dvm, tmp_path):
     count = scaled(200, 70000 // STRETCHES)
     (tmp_path / "jobs").write_text("-n 1 true\n" * count)
-    dvm.start("-H", "localhost:2")
-    root = dvm.ask("status")["pid"]
+    root = dvm.start("-H", "localhost:2")
     folder = Path(prun.ok("-n", 1, "printenv", "PMIX_SERVER_TMPDIR").decode().strip())
 
     def holdings():
@@ -90,15 +87,14 @@ def test_a_stream_of_jobs_costs_the_same_at_its_end(prun, dvm, tmp_path):
     assert nanoseconds[-1] - nanoseconds[-2] < 3 * nanoseconds[0]
 
 
-def test_a_refused_client_does_no_harm(prun, pmix):
+def test_a_refused_client_does_no_harm(prun, dvm, pmix):
     poisoned_heap = {"MALLOC_PERTURB_": "85", "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
-    assert prun.run(["ortectl", "start", "-H", "localhost:2"], env=poisoned_heap).returncode == 0
-    prun.env["ORTED_DVM"] = "default"
+    dvm.start("-H", "localhost:2", env=poisoned_heap)
     refused = f"PMIX_MCA_psec=none PMIX_SECURITY_MODE=none {pmix}"
     assert len(lines(prun("-n", 2, *sh(f"{refused} || {pmix}")).stdout)) == 2
     time.sleep(UNTIL_DEREGISTERED)
     assert lines(prun.ok("-n", 2, pmix)) == ["0 of 2", "1 of 2"]
-    assert prun.run(["ortectl", "stop"]).returncode == 0
+    dvm.stop()
 
 
 @pytest.mark.skipif(SANITIZED, reason="ASan holds freed memory back")

@@ -2,7 +2,6 @@
 
 A round's seed is in its name. It fixes the jobs, the faults and the delays, but not the races.
 """
-import json
 import os
 import signal
 import subprocess
@@ -15,6 +14,7 @@ from harness import PATIENCE, PIPE, SIMULATED, lines, read_lines, sh, wait_until
 
 FIRST_SEED = int(os.environ.get("TEST_SEED", 0))
 ROUNDS = int(os.environ.get("TEST_ROUNDS", 16))
+HERE = ("-H", "localhost:4")
 
 
 @pytest.fixture
@@ -36,70 +36,54 @@ def test_round(prun, pmix, small_folders, seed):
     round.play()
 
 
-@pytest.fixture
-def root(prun):
-    """Starts a DVM on this host, and gives its daemon."""
-    def start(*options):
-        result = prun.run(["ortectl", "start", "--json", "-H", "localhost:4", *options])
-        prun.env["ORTED_DVM"] = "default"
-        return json.loads(result.stdout)["pid"]
-
-    yield start
-    prun.run(["ortectl", "stop"])
-    wait_until(lambda: not prun.processes())
-
-
-def test_a_frozen_root_keeps_no_submitter_and_no_reader_waiting(prun, root):
-    daemon = root("--link-timeout", 1)
+def test_a_frozen_root_keeps_no_submitter_and_no_reader_waiting(prun, dvm):
+    daemon = dvm.start(*HERE, "--link-timeout", 1)
     running = prun.start("-n", 1, *sh("echo; exec sleep 100"))
     read_lines(running, 1)
     os.kill(daemon, signal.SIGSTOP)
     assert "DVM" in prun.refuses("true")
     assert b"lost the DVM" in running.communicate(timeout=PATIENCE)[1]
+    dvm.ctl("stop")
+    wait_until(lambda: not prun.processes())
 
 
-def test_a_job_fails_if_its_node_is_lost_while_the_launch_is_on_its_way(prun):
-    prun.run(["ortectl", "start", *SIMULATED, "--fanout", 1, "-H", "a:2,b:2,c:2"])
-    prun.env["ORTED_DVM"] = "default"
+def test_a_job_fails_if_its_node_is_lost_while_the_launch_is_on_its_way(prun, dvm):
+    dvm.start(*SIMULATED, "--fanout", 1, "-H", "a:2,b:2,c:2")
     a, c = (int(prun.ok("-H", host, *sh("echo $PPID"))) for host in "ac")
     bystander = prun.start("-H", "b", *sh("echo; read line"), stdin=PIPE)
     read_lines(bystander, 1)
     os.kill(a, signal.SIGSTOP)
     job = prun.start("-H", "c", "true")
-    wait_until(lambda: json.loads(prun.run(["ortectl", "status", "--json"]).stdout)["running"] == 2)
+    wait_until(lambda: dvm.ask("status")["running"] == 2)
     os.kill(c, signal.SIGKILL)
     time.sleep(0.5)  # for b to report it, knowing only of the bystander
     os.kill(a, signal.SIGCONT)
     errors = job.communicate(timeout=PATIENCE)[1]
     bystander.communicate(b"\n", timeout=PATIENCE)
-    prun.run(["ortectl", "stop"])
     assert (job.returncode, bystander.returncode) == (125, 0)
     assert b"lost the daemon on c" in errors
 
 
-def test_a_frozen_daemon_on_a_tcp_link_goes_with_its_ranks(prun):
-    prun.run(["ortectl", "start", *SIMULATED, "--oob", "tcp", "--iface", "lo", "--link-timeout", 2,
-              "-H", "a:1"])
-    job = prun.start("--dvm", "default", *sh("echo $PPID; exec sleep 100"))
+def test_a_frozen_daemon_on_a_tcp_link_goes_with_its_ranks(prun, dvm):
+    dvm.start(*SIMULATED, "--oob", "tcp", "--iface", "lo", "--link-timeout", 2, "-H", "a:1")
+    job = prun.start(*sh("echo $PPID; exec sleep 100"))
     os.kill(int(read_lines(job, 1)[0]), signal.SIGSTOP)
     assert job.wait(PATIENCE) == 125
     wait_until(lambda: not prun.processes("sleep"))
-    prun.run(["ortectl", "stop"])
 
 
-def test_pmix_works_again_once_there_is_space(prun, pmix, small_folders, root):
-    root()
+def test_pmix_works_again_once_there_is_space(prun, pmix, small_folders, dvm):
+    dvm.start(*HERE)
     empty = fill("/dev/shm", with_files=True)
     result = prun("-n", 2, pmix)
     assert result.returncode == 125 and b"No space left on device" in result.stderr
     empty()
     assert lines(prun.ok("-n", 2, pmix)) == ["0 of 2", "1 of 2"]
-    prun.run(["ortectl", "stop"])
 
 
 @pytest.mark.parametrize("has_served", [False, True])
-def test_a_lack_of_descriptors_fails_only_the_job_whose_client_came(prun, pmix, root, has_served):
-    daemon = root()
+def test_a_lack_of_descriptors_fails_only_the_job_whose_client_came(prun, pmix, dvm, has_served):
+    daemon = dvm.start(*HERE)
     if has_served:
         prun.ok("-n", 1, pmix)
     bystander = prun.start("-n", 1, *sh(f"echo; read line; exec {pmix}"), stdin=PIPE)
@@ -113,8 +97,8 @@ def test_a_lack_of_descriptors_fails_only_the_job_whose_client_came(prun, pmix, 
     assert bystander.communicate(b"\n", timeout=PATIENCE) == (b"0 of 1\n", b"")
 
 
-def test_a_submitter_waits_for_room_for_its_descriptors(prun, root):
-    daemon = root()
+def test_a_submitter_waits_for_room_for_its_descriptors(prun, dvm):
+    daemon = dvm.start(*HERE)
     time.sleep(0.2)  # for the daemon to close those of ortectl
     lift = limit_descriptors(daemon, 2)
     job = prun.start("true")
@@ -124,8 +108,8 @@ def test_a_submitter_waits_for_room_for_its_descriptors(prun, root):
     assert job.returncode == 0 or b"Too many open files" in errors
 
 
-def test_a_job_that_only_waits_for_its_sink_is_not_told_of_the_stop(prun, root, tmp_path):
-    root()
+def test_a_job_that_only_waits_for_its_sink_is_not_told_of_the_stop(prun, dvm, tmp_path):
+    dvm.start(*HERE)
     os.mkfifo(tmp_path / "report")
     with open(os.open(tmp_path / "report", os.O_RDWR), "r+b", buffering=0) as pipe:
         pipe.write(bytes(65536))

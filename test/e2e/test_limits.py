@@ -99,14 +99,11 @@ def test_a_nodes_factors_weigh_its_time(prun, consume):
     assert 0.2 <= time.monotonic() - started < 20
 
 
-def test_limits_add_up_and_hold_in_a_dvm(prun, consume):
-    prun.run(["ortectl", "start", "--cputmult", 10, *SIMULATED, "-H", "a,b"])
-    try:
-        assert "cput" in exceeded(prun, "--dvm", "default", "--limit", "cput=1", "--limit",
-                                  "mem=1gb", consume, "cpu=0.1", "sleep=99")[0]
-        prun.ok("--dvm", "default", consume, "cpu=0.1")
-    finally:
-        prun.run(["ortectl", "stop"])
+def test_limits_add_up_and_hold_in_a_dvm(prun, dvm, consume):
+    dvm.start("--cputmult", 10, *SIMULATED, "-H", "a,b")
+    assert "cput" in exceeded(prun, "--limit", "cput=1", "--limit", "mem=1gb",
+                              consume, "cpu=0.1", "sleep=99")[0]
+    prun.ok(consume, "cpu=0.1")
 
 
 @pytest.mark.parametrize("limit, words", [

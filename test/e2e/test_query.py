@@ -71,7 +71,7 @@ def test_a_session_is_the_sum_of_its_processes(prun, session):
     assert small < 32 << 10 < large < sizes[1] and both == small + large
 
 
-def test_times_are_weighed_by_the_nodes_factors(prun):
+def test_times_are_weighed_by_the_nodes_factors(prun, dvm):
     began = time.monotonic()
     burner = prun.spawn([sys.executable, "-c", SESSION], stdin=PIPE)
     read_lines(burner, 1)
@@ -82,11 +82,11 @@ def test_times_are_weighed_by_the_nodes_factors(prun):
     weighed = ask(prun, *queries, env=factors)
     assert float(weighed[0]) == pytest.approx(2 * float(cput))
     assert 35 <= int(weighed[1]) <= 100 * (time.monotonic() - began + 0.1)
-    prun.run(["ortectl", "start", *SIMULATED, "-H", "n1,n2"], env=factors)
+    dvm.start(*SIMULATED, "-H", "n1,n2", env=factors)
     for host, factor in ("n1", 2), ("n2", 3):
         weighed = ask(prun, "--host", host, queries[0])
         assert float(weighed[0]) == pytest.approx(factor * float(cput))
-    prun.run(["ortectl", "stop"])
+    dvm.stop()
     burner.communicate(timeout=30)
     wait_until(lambda: not prun.processes())
 
@@ -145,19 +145,18 @@ def test_errors_are_told_apart_and_keep_their_lines(prun, tmp_path):
     assert answers[-1]["value"] == "0kb"
 
 
-def test_a_node_of_a_dvm_answers_for_itself(prun):
+def test_a_node_of_a_dvm_answers_for_itself(prun, dvm):
     def refusal(host):
         result = prun.run(["ortectl", "query", "--host", host, "ncpus"])
         assert (result.returncode, result.stdout) == (1, b"")
         return result.stderr.decode()
 
     assert "no DVM" in refusal("n2")
-    prun.run(["ortectl", "start", *SIMULATED, "-H", "n1,n2"])
-    daemon = int(prun.ok("--dvm", "default", "-H", "n2", "-n", 1, *sh("echo $PPID")))
+    dvm.start(*SIMULATED, "-H", "n1,n2")
+    daemon = int(prun.ok("-H", "n2", "-n", 1, *sh("echo $PPID")))
     queries = ["physmem", "cput", *["size[file=/proc/none]", "ncpus"] * 20]
     assert ask(prun, "--host", "n2", *queries, status=1) == ask(prun, *queries, status=1)
     assert "no node named n3" in refusal("n3")
     os.kill(daemon, signal.SIGSTOP)
     assert "node n2 is silent" in refusal("n2")
     os.kill(daemon, signal.SIGCONT)
-    prun.run(["ortectl", "stop"])

@@ -161,18 +161,16 @@ def test_cgroups_are_removed(prun, home, killed):
     wait_until(lambda: prun.ok("-n", 1, "true") == b"" and not group.exists())
 
 
-def test_only_accounted_jobs_get_cgroups_and_a_dvm_keeps_none(prun, home):
+def test_only_accounted_jobs_get_cgroups_and_a_dvm_keeps_none(prun, dvm, home):
     def show(*options):
         return prun.ok(*options, "-n", 1, "grep", "^0::", "/proc/self/cgroup").decode().strip()
     assert show() == show(*REPORT, "--pstat", "procfs") != show(*REPORT)
-    assert prun.run(["ortectl", "start", "--dvm", "counted"]).returncode == 0
-    try:
-        name, = {show("--dvm", "counted", *REPORT).split("/")[-3] for _ in range(3)}
-        wait_until(lambda: not list((home / name).glob("*/cgroup.procs")))
-        notes = Path("/dev/shm", name).glob("outside.*")
-        assert [os.readlink(note) for note in notes].count(str(home / name)) == 1
-    finally:
-        prun.run(["ortectl", "stop", "--dvm", "counted"])
+    dvm.start()
+    name, = {show(*REPORT).split("/")[-3] for _ in range(3)}
+    wait_until(lambda: not list((home / name).glob("*/cgroup.procs")))
+    notes = Path("/dev/shm", name).glob("outside.*")
+    assert [os.readlink(note) for note in notes].count(str(home / name)) == 1
+    dvm.stop()
     wait_until(lambda: not (home / name).exists())
 
 

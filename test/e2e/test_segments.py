@@ -32,20 +32,16 @@ def test_the_ranks_of_a_node_share_a_segment_by_its_name(prun, client, backing):
     assert lines(out) == 12 * ["attach 0"] + 12 * ["count 3"]
 
 
-def test_jobs_do_not_share_their_names_and_a_dvm_keeps_nothing(prun, client):
-    root = json.loads(prun.run(["ortectl", "start", "--json", "-H", "localhost:4"]).stdout)["pid"]
-    try:
-        jobs = [prun.start("--dvm", "default", "-n", 1, client,
-                           f"attach,x,{size}", "count,1", "hold",
-                           "die", stdin=PIPE) for size in (64, 128)]
-        assert [read_lines(job, 2) for job in jobs] == 2 * [["attach 0", "count 1"]]
-        assert listed(prun, "name", "size", "submitter") == [("x", 64, jobs[0].pid),
-                                                             ("x", 128, jobs[1].pid)]
-        for job in jobs:
-            job.communicate(b"\n", timeout=30)
-        assert not any("memfd" in os.path.realpath(fd) for fd in Path(f"/proc/{root}/fd").iterdir())
-    finally:
-        prun.run(["ortectl", "stop"])
+def test_jobs_do_not_share_their_names_and_a_dvm_keeps_nothing(prun, dvm, client):
+    root = dvm.start("-H", "localhost:4")
+    jobs = [prun.start("-n", 1, client, f"attach,x,{size}", "count,1", "hold", "die", stdin=PIPE)
+            for size in (64, 128)]
+    assert [read_lines(job, 2) for job in jobs] == 2 * [["attach 0", "count 1"]]
+    assert listed(prun, "name", "size", "submitter") == [("x", 64, jobs[0].pid),
+                                                         ("x", 128, jobs[1].pid)]
+    for job in jobs:
+        job.communicate(b"\n", timeout=30)
+    assert not any("memfd" in os.path.realpath(fd) for fd in Path(f"/proc/{root}/fd").iterdir())
 
 
 def test_a_segment_goes_with_its_last_user_even_a_killed_one(prun, client):

@@ -1,6 +1,5 @@
 """Files and programs travel down the tree, and each node holds one copy."""
 import hashlib
-import json
 import os
 import random
 import shutil
@@ -29,14 +28,11 @@ def test_every_rank_reads_each_file_whole(prun, layout, tmp_path, seed):
 
 
 @pytest.mark.parametrize("oob", ["channel", "tcp"])
-def test_nodes_without_ranks_pass_on_files_larger_than_what_they_keep(prun, tmp_path, oob):
+def test_nodes_without_ranks_pass_on_files_larger_than_what_they_keep(prun, dvm, tmp_path, oob):
     sums = [write(tmp_path / f"{i}", size, i) for i, size in enumerate([13 * MB + 1, 5, 7 * MB])]
-    prun.run(["ortectl", "start", *SIMULATED, "--oob", oob, "--fanout", 1, "-H", "a,b,c"])
-    try:
-        out = prun.ok("--dvm", "default", "-H", "a,c", *(f"--share=F{i}={i}" for i in range(3)),
-                      *sh("sha256sum $ORTED_SHARE_F0 $ORTED_SHARE_F1 $ORTED_SHARE_F2 | cut -c-64"))
-    finally:
-        prun.run(["ortectl", "stop"])
+    dvm.start(*SIMULATED, "--oob", oob, "--fanout", 1, "-H", "a,b,c")
+    out = prun.ok("-H", "a,c", *(f"--share=F{i}={i}" for i in range(3)),
+                  *sh("sha256sum $ORTED_SHARE_F0 $ORTED_SHARE_F1 $ORTED_SHARE_F2 | cut -c-64"))
     assert lines(out) == sorted(2 * sums)
 
 
@@ -64,20 +60,15 @@ print(os.stat(path).st_ino, os.path.basename(path), seen)
     assert {row.split(maxsplit=1)[1] for row in rows} == {"mesh.h5 grid!!"}
 
 
-def test_only_the_nodes_with_ranks_keep_a_copy(prun, tmp_path):
+def test_only_the_nodes_with_ranks_keep_a_copy(prun, dvm, tmp_path):
     write(tmp_path / "data", MB)
-    prun.run(["ortectl", "start", *SIMULATED, "--fanout", 1, "-H", "a,b:2"])
-    try:
-        job = prun.start("--dvm", "default", "-H", "b:2", "--share", "D=data", "--stdin", "all",
-                         *sh("echo; read line"), stdin=PIPE)
-        read_lines(job, 2)
-        wait_until(lambda: [
-            (each["host"], each["kind"], each["size"], each["users"])
-            for each in json.loads(prun.run(["ortectl", "segments", "--json"]).stdout)["segments"]
-        ] == [("b", "file", MB, 2)])
-        job.communicate(b"\n", timeout=30)
-    finally:
-        prun.run(["ortectl", "stop"])
+    dvm.start(*SIMULATED, "--fanout", 1, "-H", "a,b:2")
+    job = prun.start("-H", "b:2", "--share", "D=data", "--stdin", "all",
+                     *sh("echo; read line"), stdin=PIPE)
+    read_lines(job, 2)
+    wait_until(lambda: [(each["host"], each["kind"], each["size"], each["users"])
+                        for each in dvm.ask("segments")["segments"]] == [("b", "file", MB, 2)])
+    job.communicate(b"\n", timeout=30)
 
 
 def test_a_file_that_changes_is_an_error(prun, tmp_path):

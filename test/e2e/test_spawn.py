@@ -73,18 +73,15 @@ def test_a_child_adds_to_its_parents_output_file(prun, program, tmp_path):
 
 
 @pytest.mark.parametrize("second", ["a:2", "b:2", "a,b"])
-def test_jobs_of_a_dvm_spawn_connect_and_accept(prun, program, second):
+def test_jobs_of_a_dvm_spawn_connect_and_accept(prun, dvm, program, second):
     prun.env["UCX_TLS"] = "tcp,self"  # or MPICH's address is too long for a port's name
     prun.env["UCX_LOG_LEVEL"] = "error"
-    prun.run(["ortectl", "start", *SIMULATED, "-H", "a:4,b:2"])
-    try:
-        server = prun.start("--dvm", "default", "-H", "a:2", program, "accept")
-        assert read_lines(server, 1) == ["open"]
-        assert prun.ok("--dvm", "default", "-H", second, program, "connect") == b"parent 4\n"
-        assert (server.wait(30), server.stdout.read()) == (0, b"parent 4\n")
-        assert prun.ok("--dvm", "default", "-H", "a:4", program, "rounds", 2) == b"parent 12\n"
-    finally:
-        prun.run(["ortectl", "stop"])
+    dvm.start(*SIMULATED, "-H", "a:4,b:2")
+    server = prun.start("-H", "a:2", program, "accept")
+    assert read_lines(server, 1) == ["open"]
+    assert prun.ok("-H", second, program, "connect") == b"parent 4\n"
+    assert (server.wait(30), server.stdout.read()) == (0, b"parent 4\n")
+    assert prun.ok("-H", "a:4", program, "rounds", 2) == b"parent 12\n"
 
 
 @pytest.mark.parametrize("hosts", [HERE, APART])

@@ -49,15 +49,12 @@ def test_a_rank_reads_the_table_of_its_job_and_of_its_node(prun, pmix_tool):
         assert [row[0] + row[2] for row in rows] == sorted(expected)
 
 
-def test_a_tool_finds_a_dvm_by_the_pid_of_its_root(prun, pmix_tool):
-    started = prun.run(["ortectl", "start", "--json", *SIMULATED, "-H", "a,b"])
-    try:
-        job = prun.start("--dvm", "default", "-H", "b", *HOLD, stdin=PIPE)
-        rank = read_lines(job, 1)[0].split()
-        assert [row[:3] for row in table(prun, pmix_tool, json.loads(started.stdout)["pid"])] == [
-            [*rank, "b"]]
-    finally:
-        prun.run(["ortectl", "stop"])
+def test_a_tool_finds_a_dvm_by_the_pid_of_its_root(prun, dvm, pmix_tool):
+    root = dvm.start(*SIMULATED, "-H", "a,b")
+    job = prun.start("-H", "b", *HOLD, stdin=PIPE)
+    rank = read_lines(job, 1)[0].split()
+    assert [row[:3] for row in table(prun, pmix_tool, root)] == [[*rank, "b"]]
+    dvm.stop()
     assert job.wait(30) == 125
 
 

@@ -10,6 +10,7 @@ import sys
 import time
 
 import pytest
+from dvms import release
 from harness import PIPE, PRUN, SIMULATED, read_lines, sh, wait_until
 
 HOLD = sh("echo $PPID; read line; true")
@@ -53,23 +54,18 @@ def hold(prun, count, *args, program=HOLD):
     return job, [int(re.search(r"\d+$", line)[0]) for line in sorted(read_lines(job, count))]
 
 
-def release(job):
-    job.communicate(timeout=30)
-    assert job.returncode == 0
-
-
 @pytest.fixture
 def work(prun):
     job, pids = hold(prun, 2, *SIMULATED, "-H", "n1,n2", program=[sys.executable, "-c", WORK])
     yield job, pids
-    release(job)
+    assert release(job) == 0
 
 
 @pytest.fixture
-def dvm(prun):
-    ctl(prun, "start", "--dvm", "work", *SIMULATED, "-H", "n1:20,n2:20")
-    yield "--dvm", "work"
-    prun.run(["ortectl", "stop"])
+def on_dvm(prun, dvm):
+    """The options that choose a running DVM. A job without them has daemons of its own."""
+    dvm.start("--dvm", "work", *SIMULATED, "-H", "n1:20,n2:20")
+    return "--dvm", prun.env.pop("ORTED_DVM")
 
 
 def test_ps_gives_programs_every_figure(prun, work):
@@ -102,11 +98,11 @@ def test_ps_gives_people_two_tables(prun, work):
     assert ODD in threads and len(threads.splitlines()) == 3 + 3 + 3 + 4
 
 
-def test_ps_names_a_silent_node_and_does_not_wait_for_stopped_roots(prun, dvm):
-    job, daemons = hold(prun, 2, *dvm, "-N", 1)
+def test_ps_names_a_silent_node_and_does_not_wait_for_stopped_roots(prun, on_dvm):
+    job, daemons = hold(prun, 2, *on_dvm, "-N", 1)
     others = [hold(prun, 1) for _ in range(3)]
     roots = [pids[0] for _, pids in others]
-    assert re.search(r"SECONDS +DVM +COMMAND\n.* work +sh -c", ctl(prun, "ps", *dvm))
+    assert re.search(r"SECONDS +DVM +COMMAND\n.* work +sh -c", ctl(prun, "ps", *on_dvm))
     for pid in daemons[1], *roots:
         os.kill(pid, signal.SIGSTOP)
     result = prun.run(["ortectl", "ps", "--json"], limit=9)
@@ -117,7 +113,7 @@ def test_ps_names_a_silent_node_and_does_not_wait_for_stopped_roots(prun, dvm):
     assert (shown["silent_nodes"], sorted(shown["silent_daemons"])) == (["n2"], sorted(roots))
     assert b"node n2 is silent" in result.stderr
     for each in job, *[other for other, _ in others]:
-        release(each)
+        assert release(each) == 0
 
 
 class Terminal:
@@ -163,13 +159,13 @@ def test_top_sorts_draws_bars_and_restores_the_terminal(prun, work, terminal):
     assert "RANK" not in terminal.shows("restored 0", "q")
 
 
-def test_top_scrolls_and_follows_the_jobs(prun, dvm, terminal):
+def test_top_scrolls_and_follows_the_jobs(prun, on_dvm, terminal):
     def shows_ranks(first, last, *keys):
         terminal.shows(rf"COMMAND\n[ \d]* {first} n.*\n(.*\n)+[ \d]* {last} n.*\nq", *keys)
 
     terminal.open("trap : INT; ortectl top --dvm work")
     terminal.shows("Jobs: 0 running")
-    job, _ = hold(prun, 12, *dvm, "--bind-to", "none")
+    job, _ = hold(prun, 12, *on_dvm, "--bind-to", "none")
     shows_ranks(0, 7, "r")
     shows_ranks(1, 8, "Down")
     shows_ranks(4, 11, "End", "Down")
@@ -178,7 +174,7 @@ def test_top_scrolls_and_follows_the_jobs(prun, dvm, terminal):
     os.kill(root, signal.SIGSTOP)
     shows_ranks(11, 4, "r")
     os.kill(root, signal.SIGCONT)
-    release(job)
+    assert release(job) == 0
     terminal.shows("Jobs: 0 running")
     terminal.shows("restored 0", "C-c")
 
@@ -188,7 +184,7 @@ def test_top_needs_a_terminal_and_prun_no_curses(prun):
     assert b"curses" not in prun.run(["readelf", "-d", PRUN]).stdout
 
 
-def test_stats_counts_clears_and_sets_the_interval(prun, dvm):
+def test_stats_counts_clears_and_sets_the_interval(prun, on_dvm):
     def received(*args):
         node, = ctl(prun, "stats", "--json", "--host", "n2", *args)["nodes"]
         assert (node["name"], node["state"]) == ("n2", "up")
@@ -219,7 +215,7 @@ def test_stats_reaches_a_job_without_a_dvm(prun):
     assert "no DVM" in refusal(prun, "stats")
     nodes = ctl(prun, "stats", "--json", "--pid", job.pid)["nodes"]
     assert [(node["name"], node["state"]) for node in nodes] == [("n1", "up"), ("n2", "up")]
-    release(job)
+    assert release(job) == 0
 
 
 def watch(prun, *args):
@@ -243,20 +239,20 @@ def test_events_follows_a_job_to_its_end(prun):
     assert "2 jobs are running; choose one with --pid" in refusal(prun, "events")
     viewers.append(watch(prun, "--pid", second.pid))
     for job, viewer, size in zip((first, second), viewers, (1, 2)):
-        release(job)
+        assert release(job) == 0
         names = [event["event"] for event in events_of(viewer)]
         assert names.count("rank_exit") == size and names[-1] == "job_end"
 
 
-def test_events_of_a_dvm_end_quietly(prun, dvm):
-    job, _ = hold(prun, 1, *dvm)
+def test_events_of_a_dvm_end_quietly(prun, on_dvm):
+    job, _ = hold(prun, 1, *on_dvm)
     interrupted, unread, last = [watch(prun) for _ in range(3)]
     interrupted.send_signal(signal.SIGINT)
     events_of(interrupted)
-    release(job)
+    assert release(job) == 0
     unread.stdout.close()
     assert (unread.wait(30), unread.stderr.read()) == (0, b"")
-    prun(*dvm, "-n", 1, "false")
+    prun(*on_dvm, "-n", 1, "false")
     ctl(prun, "stop")
     ends = [event for event in events_of(last) if event["event"] == "job_end"]
     assert [(end["job"], end["exit"]) for end in ends] == [(1, 0), (2, 1)]
