@@ -3,9 +3,10 @@ import os
 import subprocess
 from pathlib import Path
 
-from harness import PATIENCE, PREFIX, SOURCE
+from harness import PATIENCE, PREFIX, SANITIZED, SOURCE
 
 CONDA = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "orted"
+SANITIZER_FLAGS = ["-fsanitize=address,undefined"] if SANITIZED else []
 COMPILERS = {
     "openmpi4": ("mpicc.openmpi", "the package libopenmpi-dev"),
     "mpich4": ("mpicc.mpich", "the package libmpich-dev"),
@@ -39,3 +40,10 @@ def build_plugin(folder, source, *names):
                     "-o", first], cwd=folder, check=True, timeout=PATIENCE)
     for other in others:
         other.symlink_to(first)
+
+
+def shm_flags():
+    """What a program needs to use the installed liborted-shm."""
+    flags = subprocess.check_output(["pkg-config", "--cflags", "--libs",
+                                     PREFIX / "lib/pkgconfig/orted-shm.pc"], text=True).split()
+    return [*flags, *SANITIZER_FLAGS]

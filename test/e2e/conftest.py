@@ -6,10 +6,10 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from builds import COMPILERS, CONDA, build_pmix, compile_command
+from builds import COMPILERS, CONDA, build_pmix, compile_command, shm_flags
 from clusters import LEFTOVERS
 from dvms import Dvm
-from harness import LAYOUTS, PREFIX, REMOTE_LAYOUTS, SANITIZED, SOURCE, Launcher, read_proc
+from harness import LAYOUTS, PREFIX, REMOTE_LAYOUTS, SOURCE, Launcher, read_proc
 
 pytest.register_assert_rewrite("event_logs", "fault_jobs", "fault_round")
 
@@ -111,6 +111,12 @@ def every_mpi(request, build_mpi):
 
 
 @pytest.fixture(scope="session")
+def mpi4py():
+    if subprocess.run(["/usr/bin/python3", "-c", "import mpi4py"]).returncode:
+        pytest.skip("needs the package python3-mpi4py")
+
+
+@pytest.fixture(scope="session")
 def pmix(tmp_path_factory):
     return build_pmix(tmp_path_factory.mktemp("pmix"), "pmix_client")
 
@@ -136,11 +142,8 @@ def consume(tmp_path_factory):
 def build_shm(tmp_path_factory):
     def build(client):
         program = tmp_path_factory.mktemp("shm") / client
-        flags = subprocess.check_output(["pkg-config", "--cflags", "--libs",
-                                         PREFIX / "lib/pkgconfig/orted-shm.pc"], text=True).split()
-        sanitizers = ["-fsanitize=address,undefined"] if SANITIZED else []
-        subprocess.run(["gcc", "-D_GNU_SOURCE", *sanitizers, SOURCE / f"test/clients/{client}.c",
-                        "-o", program, *flags], check=True)
+        subprocess.run(["gcc", "-D_GNU_SOURCE", SOURCE / f"test/clients/{client}.c", "-o", program,
+                        *shm_flags()], check=True)
         return str(program)
 
     return build

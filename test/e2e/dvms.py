@@ -1,7 +1,7 @@
 """Starts a persistent DVM, and holds jobs on it."""
 import json
 
-from harness import PIPE, sh, wait_until
+from harness import PATIENCE, PIPE, sh, wait_until
 
 HOLD = sh("echo $$; read line")  # runs until its stdin is closed
 
@@ -45,5 +45,5 @@ class Dvm:
 
 
 def release(job):
-    job.communicate(b"\n" * 8, timeout=30)
+    job.communicate(b"\n" * 8, timeout=PATIENCE)
     return job.returncode

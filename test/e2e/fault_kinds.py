@@ -11,18 +11,13 @@ import struct
 from pathlib import Path
 from signal import SIGKILL, SIGSTOP, SIGTERM
 
-from harness import read_proc
+from harness import read_proc, send
 
 ROOT = 0
 LINK_PORTS = range(20000, 20100)
 SYS_PIDFD_GETFD = 438
 SO_ATTACH_FILTER = 26
 RETURN_NOTHING = struct.pack("HBBI", 6, 0, 0, 0)  # a packet filter of one instruction
-
-
-def send(pid, number):
-    with contextlib.suppress(ProcessLookupError):
-        os.kill(pid, number)
 
 
 def descriptors(pid):

@@ -1,4 +1,5 @@
 """Runs the installed product, and finds what it leaves behind."""
+import contextlib
 import os
 import signal
 import subprocess
@@ -50,6 +51,12 @@ def state_of(pid):
 
 def parent_of(pid):
     return int(read_proc(pid, "stat").rpartition(b") ")[2].split()[1])
+
+
+def send(pid, number):
+    """Signals a process that may have gone."""
+    with contextlib.suppress(ProcessLookupError):
+        os.kill(pid, number)
 
 
 def lines(data):
@@ -128,10 +135,7 @@ class Launcher:
 
     def kill_all(self):
         for pid in self.processes():
-            try:
-                os.kill(pid, signal.SIGKILL)
-            except ProcessLookupError:
-                pass
+            send(pid, signal.SIGKILL)
         for process in self.started:
             process.kill()
             process.wait()

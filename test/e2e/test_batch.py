@@ -3,7 +3,7 @@ import signal
 from collections import Counter
 
 import pytest
-from harness import SIMULATED, lines, read_lines, wait_until
+from harness import PATIENCE, SIMULATED, lines, read_lines, wait_until
 
 
 def test_each_line_has_its_own_options(prun, tmp_path):
@@ -49,7 +49,7 @@ def test_a_signal_ends_the_batch(prun, tmp_path, number):
     batch = prun.start("-H", "localhost:1", "--batch", "jobs")
     assert read_lines(batch, 1) == ["up"]
     batch.send_signal(number)
-    assert batch.wait(30) == (143 if number == signal.SIGTERM else -9)
+    assert batch.wait(PATIENCE) == (143 if number == signal.SIGTERM else -9)
     assert number == signal.SIGKILL or b"15 of 20 jobs were not started" in batch.stderr.read()
     wait_until(lambda: not prun.processes())
 

@@ -4,6 +4,7 @@ import re
 import subprocess
 
 import pytest
+from builds import shm_flags
 from harness import PREFIX, SANITIZED, SIMULATED, SOURCE, lines
 
 LIBRARY = PREFIX / "lib/liborted-shm.so"
@@ -14,15 +15,10 @@ def output_of(*command):
     return subprocess.check_output(command, text=True, timeout=60)
 
 
-def library_flags():
-    flags = output_of("pkg-config", "--cflags", "--libs", PREFIX / "lib/pkgconfig/orted-shm.pc")
-    return flags.split() + (["-fsanitize=address,undefined"] if SANITIZED else [])
-
-
 @pytest.fixture(scope="session")
 def client(tmp_path_factory):
     program = tmp_path_factory.mktemp("channel") / "channel_client"
-    output_of("gcc", "-O1", CLIENTS / "channel_client.c", "-o", program, *library_flags())
+    output_of("gcc", "-O1", CLIENTS / "channel_client.c", "-o", program, *shm_flags())
     return program
 
 
@@ -101,7 +97,7 @@ def test_the_library_needs_only_libc_and_neither_prints_nor_aborts():
 def test_the_example_works_beside_every_mpi(prun, build_mpi, mpi_name):
     if SANITIZED and mpi_name == "mpich5":
         pytest.skip("MPICH 5's own MPI_Init reads past a buffer")
-    program = build_mpi(mpi_name, "beside_mpi", "contrib/examples", library_flags())
+    program = build_mpi(mpi_name, "beside_mpi", "contrib/examples", shm_flags())
     out = prun.ok("-n", 3, program, env={"LSAN_OPTIONS": "detect_leaks=0"})
     assert lines(out) == [f"rank {rank} tells rank 0 that their node adds up to 3"
                           for rank in (1, 2)]

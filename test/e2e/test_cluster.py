@@ -2,9 +2,10 @@
 import re
 
 import pytest
+from clients import greetings
 from clusters import succeeds
 
-GREETINGS = [f"{rank} of 4 sum 6" for rank in range(4)]
+GREETINGS = greetings(4)
 
 
 # MPICH 4.0 hangs in MPI_Finalize over TCP under any launcher: see docs/clusters.md.

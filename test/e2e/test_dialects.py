@@ -8,6 +8,7 @@ import socket
 import subprocess
 
 import pytest
+from clients import greetings
 from harness import LOCAL_SSH, PREFIX, SIMULATED, SOURCE, lines, sh, write_script
 
 COMPAT = PREFIX / "libexec/orted/compat"
@@ -51,10 +52,6 @@ def hide_mpiexec(prun, target):
 def plan(prun, line, **options):
     out = prun.ok("--dry-run", "--json", *HARDWARE, *shlex.split(line), "true", **options)
     return [(rank["host"], rank["cpus"]) for rank in json.loads(out)["ranks"]]
-
-
-def greetings(count):
-    return sorted(f"{rank} of {count} sum {sum(range(count))}" for rank in range(count))
 
 
 # Spellings
@@ -442,9 +439,7 @@ def test_mpi4pys_ways_to_set_the_universe(run, mpi, line, env):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_mpi4py_sees_no_wrong_launcher(run, name):
-    if subprocess.run(["/usr/bin/python3", "-c", "import mpi4py"]).returncode:
-        pytest.skip("needs the package python3-mpi4py")
+def test_mpi4py_sees_no_wrong_launcher(run, name, mpi4py):
     script = ("import os; from mpi4py import MPI; "
               "print(MPI.COMM_WORLD.size, os.getenv('PMI_SIZE'), os.getenv('HYDI_CONTROL_FD'))")
     assert run(f"{name} -n 2 /usr/bin/python3 -Werror -c", script) == 2 * ["2 2 None"]

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 from dvms import HOLD, release
-from harness import (DEVNULL, PIPE, PREFIX, SIMULATED, lines, read_lines, scaled, sh, state_of,
-                     wait_until)
+from harness import (DEVNULL, PATIENCE, PIPE, PREFIX, SIMULATED, lines, read_lines, scaled, sh,
+                     state_of, wait_until)
 from topologies import cpu_set, single_cores, write_xml
 
 
@@ -53,7 +53,7 @@ def test_a_job_waits_for_its_slots_and_small_ones_pass_it_only_so_often(prun, dv
     assert dvm.states() == ["running", "queued", "queued"]
     assert dvm.ask("status")["nodes"] == [
         {"name": "localhost", "slots": 64, "used": 1, "state": "up"}]
-    assert (release(first), large.wait(30), release(late)) == (0, 0, 0)
+    assert (release(first), large.wait(PATIENCE), release(late)) == (0, 0, 0)
 
 
 def test_time_in_the_queue_does_not_count_against_the_limit(prun, dvm):
@@ -61,7 +61,7 @@ def test_time_in_the_queue_does_not_count_against_the_limit(prun, dvm):
     first = prun.start("--timeout", 1, *sh("echo; exec sleep 100"))
     read_lines(first, 1)
     assert prun.ok("--timeout", 0.5, "echo", "ran") == b"ran\n"
-    assert first.wait(30) == 124
+    assert first.wait(PATIENCE) == 124
 
 
 @pytest.mark.parametrize("options, words", [
@@ -119,7 +119,7 @@ def test_random_jobs_never_share_a_core_or_a_gpu(prun, dvm, tmp_path):
                 break
             release(jobs.pop(chance.choice(running)))
     dvm.ctl("stop")
-    assert len(seats) > 30 and {job.wait(30) for job in jobs.values()} == {125}
+    assert len(seats) > 30 and {job.wait(PATIENCE) for job in jobs.values()} == {125}
 
 
 def test_a_killed_prun_ends_its_job_alone(prun, dvm):
@@ -138,7 +138,7 @@ def test_a_stalled_reader_stalls_its_job_alone_and_not_the_stop(prun, dvm):
     read_lines(stalled, 1)
     assert len(prun.ok("-n", 1, "head", "-c", 30000000, "/dev/zero")) == 30000000
     dvm.stop()
-    assert stalled.wait(30) == 125
+    assert stalled.wait(PATIENCE) == 125
 
 
 def test_a_job_leaves_nothing_while_others_run(prun, dvm, pmix):
@@ -168,7 +168,7 @@ def test_a_lost_node_fails_only_the_jobs_that_need_it(prun, dvm):
     daemon = int(read_lines(on_b, 1)[0])
     both, either = dvm.hold("-n", 2), dvm.hold("-n", 1)
     os.kill(daemon, signal.SIGKILL)
-    assert (on_b.wait(30), both.wait(30)) == (125, 125)
+    assert (on_b.wait(PATIENCE), both.wait(PATIENCE)) == (125, 125)
     assert b"1 of 1 ranks went with it" in on_b.stderr.read()
     assert [node["state"] for node in dvm.ask("status")["nodes"]] == ["up", "lost"]
     assert "b has no daemon" in prun.refuses("-H", "b", "true")
@@ -183,11 +183,11 @@ def test_kill_signals_a_job_or_cancels_it(prun, dvm):
     assert "is queued" in dvm.refuses("kill", "-s", "usr1", "2")
     assert "no job 3" in dvm.refuses("kill", "3")
     dvm.ctl("kill", "2")
-    assert (queued.wait(30), queued.stdout.read()) == (143, b"")
+    assert (queued.wait(PATIENCE), queued.stdout.read()) == (143, b"")
     dvm.ctl("kill", "-s", "SIGUSR1", "1")
     assert read_lines(running, 1) == ["got"]
     dvm.ctl("kill", "-s", "9", "1")
-    assert running.wait(30) == 137
+    assert running.wait(PATIENCE) == 137
 
 
 def test_ps_keeps_a_command_as_text(prun, dvm):
@@ -206,7 +206,7 @@ def test_a_killed_dvm_ends_its_jobs_and_cleans_up(prun, dvm, number):
     dvm.start("-H", "localhost:1")
     running, queued = dvm.hold(), dvm.hold()
     os.kill(dvm.ask("status")["pid"], number)
-    assert (running.wait(30), queued.wait(30)) == (125, 125)
+    assert (running.wait(PATIENCE), queued.wait(PATIENCE)) == (125, 125)
     wait_until(lambda: not prun.processes())
 
 
@@ -244,7 +244,7 @@ def test_ranks_that_have_ended_hold_no_slot_for_a_stalled_reader(prun, dvm):
     stalled = prun.start("-n", 4, "head", "-c", 30000, "/dev/zero")
     wait_until(dvm.states)
     prun.ok("-n", 4, "true")
-    assert len(stalled.communicate(timeout=30)[0].replace(b"\n", b"")) == 120000
+    assert len(stalled.communicate(timeout=PATIENCE)[0].replace(b"\n", b"")) == 120000
 
 
 @pytest.mark.parametrize("start, first, second", [
@@ -283,8 +283,8 @@ def test_each_of_a_burst_of_submitters_gets_its_own_output_and_status(prun, dvm)
     for n in 3, 10, 17:
         jobs.pop(n).kill()
     release(holder)
-    assert {n: (job.communicate(timeout=30)[0], job.returncode) for n, job in jobs.items()} == {
-        n: (b"%d\n" % n, n % 5) for n in jobs}
+    for n, job in jobs.items():
+        assert (job.communicate(timeout=PATIENCE)[0], job.returncode) == (b"%d\n" % n, n % 5)
     assert prun.ok("-n", 1, "echo", "alive") == b"alive\n"
 
 
@@ -313,9 +313,9 @@ def test_more_submitters_than_descriptors_wait_their_turn(prun, dvm):
     holder = dvm.hold("--dvm", "default", "-n", 2)
     jobs = [prun.start("--dvm", "default", "-n", 1, "true") for _ in range(70)]
     jobs[-1].terminate()
-    assert jobs.pop().wait(30) in (143, -15)
+    assert jobs.pop().wait(PATIENCE) in (143, -15)
     release(holder)
-    assert {job.wait(30) for job in jobs} == {0}
+    assert {job.wait(PATIENCE) for job in jobs} == {0}
 
 
 @pytest.mark.parametrize("options", [[], ["--daemonize"]])
@@ -326,7 +326,7 @@ def test_scripts_for_prrte_run(prun, dvm, options):
     assert prun.ok("--dvm-uri", "file:uri", "printenv", "PMIX_HOSTNAME") == b"a\na\n"
     assert options or prte.poll() is None
     assert prun.run([compat / "pterm", "--dvm-uri", "file:uri"]).returncode == 0
-    assert prte.wait(30) == 0
+    assert prte.wait(PATIENCE) == 0
     assert "no DVM" in dvm.refuses("status")
 
 

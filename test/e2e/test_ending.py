@@ -5,7 +5,8 @@ import signal
 import time
 
 import pytest
-from harness import lines, long_form, parent_of, read_lines, sh, wait_until, write_script
+from harness import (PATIENCE, lines, long_form, parent_of, read_lines, send, sh, wait_until,
+                     write_script)
 
 FAMILY = "setsid sleep 99 & sleep 99 & echo $$; wait"
 DEAF = 'trap "" INT TERM; echo up; sleep 99; :'
@@ -73,7 +74,7 @@ def test_one_interrupt_kills_after_the_grace_time(prun, layout):
     job = prun.start(*layout(2), "--grace", 0.3, *sh(DEAF))
     read_lines(job, 2)
     job.send_signal(signal.SIGINT)
-    assert job.wait(30) == 130
+    assert job.wait(PATIENCE) == 130
 
 
 def test_a_second_interrupt_does_not_wait(prun, layout):
@@ -83,7 +84,7 @@ def test_a_second_interrupt_does_not_wait(prun, layout):
     assert b"got SIGINT" in job.stderr.readline()
     time.sleep(0.2)
     job.send_signal(signal.SIGINT)
-    assert job.wait(30) == 130
+    assert job.wait(PATIENCE) == 130
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
@@ -92,7 +93,7 @@ def test_a_signal_at_any_moment_of_the_start(prun, layout, ending):
         job = prun.start(*layout(6), "sleep", 99)
         time.sleep(step * 0.002)
         job.send_signal(ending)
-        assert job.wait(30) in (128 + ending, -ending)
+        assert job.wait(PATIENCE) in (128 + ending, -ending)
         wait_until(lambda: not prun.processes())
 
 
@@ -103,7 +104,7 @@ def test_ranks_get_time_to_save(prun, layout, tmp_path, wrapper):
     job = prun.start(*layout(2), "--grace", 99, *sh(wrapper))
     read_lines(job, 2)
     job.terminate()
-    assert job.communicate(timeout=30)[0] == b"saved\nsaved\n"
+    assert job.communicate(timeout=PATIENCE)[0] == b"saved\nsaved\n"
     assert job.returncode == 143
 
 
@@ -129,12 +130,9 @@ def test_nothing_survives_a_kill(prun, layout, victims):
     job = prun.start(*layout(3), *sh(FAMILY))
     read_lines(job, 3)
     for pid in [pid for name in victims for pid in prun.processes(name)]:
-        try:
-            os.kill(pid, signal.SIGKILL)
-        except ProcessLookupError:
-            pass
+        send(pid, signal.SIGKILL)
     if "prun" not in victims:
-        assert job.wait(30) == 125 and b"daemon on" in job.stderr.read()
+        assert job.wait(PATIENCE) == 125 and b"daemon on" in job.stderr.read()
     wait_until(lambda: not prun.processes(), 5)
 
 
@@ -142,7 +140,7 @@ def test_prun_cleans_up_when_daemon_and_guardian_are_killed(prun):
     job = prun.start("-n", 2, *sh(FAMILY))
     daemon = parent_of(int(read_lines(job, 2)[0]))
     os.killpg(os.getpgid(daemon), signal.SIGKILL)
-    assert job.wait(30) == 125
+    assert job.wait(PATIENCE) == 125
     assert prun.processes() == []
 
 
@@ -177,7 +175,7 @@ def test_only_abandoned_library_segments_are_removed(prun):
 def test_a_frozen_root_is_not_waited_for(prun):
     job = prun.start("--link-timeout", 1, "-n", 1, *sh(FAMILY))
     os.kill(parent_of(int(read_lines(job, 1)[0])), signal.SIGSTOP)
-    assert job.wait(30) == 125 and b"silent for 1 s" in job.stderr.read()
+    assert job.wait(PATIENCE) == 125 and b"silent for 1 s" in job.stderr.read()
 
 
 def test_running_out_of_descriptors_is_explained(prun):
@@ -201,4 +199,4 @@ def test_an_interrupt_that_comes_twice_at_once_keeps_the_grace_time(prun):
 
 def test_the_time_limit_also_ends_the_wait_for_a_reader(prun):
     job = prun.start("--timeout", 1, "--grace", 0, "-n", 1, "head", "-c", 200000, "/dev/zero")
-    assert job.wait(30) == 124
+    assert job.wait(PATIENCE) == 124

@@ -6,7 +6,8 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import SANITIZED, SIMULATED, lines, read_lines, read_proc, scaled, sh, wait_until
+from harness import (PATIENCE, SANITIZED, SIMULATED, lines, read_lines, read_proc, scaled, sh,
+                     wait_until)
 
 STRETCHES = 5
 UNTIL_DEREGISTERED = 0.7
@@ -107,4 +108,4 @@ def test_tools_that_have_left_are_forgotten(prun, pmix_tool):
         history.append(sum(sizes(prun).values()))
     assert history[1] - history[0] < 30 * 10_000
     job.terminate()
-    job.wait(30)
+    job.wait(PATIENCE)

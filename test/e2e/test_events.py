@@ -1,6 +1,6 @@
 """PMIx events, and the jobs that outlive a rank or a node by them."""
 import pytest
-from harness import SIMULATED, lines, read_lines
+from harness import PATIENCE, SIMULATED, lines, read_lines
 
 
 @pytest.fixture
@@ -52,7 +52,7 @@ def test_a_death_is_no_news_to_another_job(prun, dvm, ulfm, build_mpi):
     result = prun("-n", 4, "--with-ft", "ulfm", ulfm, "kill", 1)
     assert (result.returncode, lines(result.stdout)) == (137, survivors(0, 2, 3))
     bystander.terminate()
-    assert bystander.wait(30) == 143
+    assert bystander.wait(PATIENCE) == 143
 
 
 def test_writing_to_a_dead_peer_kills_no_survivor(prun):

@@ -7,7 +7,7 @@ import signal
 import time
 
 import pytest
-from harness import SIMULATED, lines, parent_of, read_lines, sh
+from harness import PATIENCE, SIMULATED, lines, parent_of, read_lines, sh
 
 APART = [*SIMULATED, "--fanout", 1, "-H", "a,b,c"]
 
@@ -139,7 +139,7 @@ def test_a_frozen_node_does_not_keep_the_others_running(prun):
     assert job.stderr.readline().endswith(
         b"sleeping: rank 0; on nodes that do not answer: rank 1\n")
     os.kill(daemon, signal.SIGCONT)
-    assert job.wait(30) == 124
+    assert job.wait(PATIENCE) == 124
 
 
 def test_ranks_are_grouped_by_their_stacks(prun, consume):
@@ -163,21 +163,3 @@ def test_a_pmix_client_learns_what_its_job_uses(prun, pmix_tool, consume):
         2 * [("0", "a")] + 2 * [("1", "b")])
     assert all(0.18 < float(row["orted.cput"]) < 1 and
                0 < int(row["orted.pss"]) <= int(row["orted.rss"]) for row in rows)
-
-
-@pytest.mark.parametrize("option", ["--events", "--report-json", "--report-html", "--prometheus",
-                                    "--trace"])
-def test_an_output_that_cannot_be_written_is_refused_before_the_job(prun, tmp_path, option):
-    assert f"{option} cannot write /proc/no/x" in prun.refuses(option, "/proc/no/x", "touch", "ran")
-    assert not (tmp_path / "ran").exists()
-
-
-def test_each_job_of_a_batch_has_a_report_and_all_share_the_log(prun, tmp_path):
-    (tmp_path / "jobs").write_text("-n 1 true\n-n 2 false\n")
-    assert "needs %j" in prun.refuses("--batch", "jobs", "--report-json", "r.json")
-    prun("--batch", "jobs", "-H", "localhost:2", "--report-json", "r%j.json", "--events", "log")
-    assert [json.loads((tmp_path / f"r{n}.json").read_text())["exit"] for n in (1, 2)] == [0, 1]
-    assert (tmp_path / "log").read_text().count('"job_end"') == 2
-    (tmp_path / "jobs").write_text("-n 1 true\n")
-    result = prun("--batch", "jobs", "-H", "localhost:2", "--events", "/dev/full")
-    assert result.returncode == 125 and b"No space left" in result.stderr

@@ -5,7 +5,8 @@ import subprocess
 from collections import namedtuple
 
 import pytest
-from harness import LOCAL_SSH, PREFIX, SANITIZED, SOURCE, write_script
+from builds import SANITIZER_FLAGS, shm_flags
+from harness import LOCAL_SSH, PREFIX, SOURCE, write_script
 
 PAGES = [*sorted(SOURCE.glob("*.md")), *sorted(SOURCE.glob("docs/*.md"))]
 FENCE = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.M | re.S)
@@ -167,9 +168,9 @@ def test_example_file_is_accepted(shell, prun, start):
 
 def libraries_for(block):
     if "dss_" in block.text:
-        return [f"-I{SOURCE}", *SOURCE.glob("opal/dss/*.c"), *SOURCE.glob("opal/util/*.c")]
-    return subprocess.check_output(["pkg-config", "--cflags", "--libs",
-                                    PREFIX / "lib/pkgconfig/orted-shm.pc"], text=True).split()
+        return [f"-I{SOURCE}", *SOURCE.glob("opal/dss/*.c"), *SOURCE.glob("opal/util/*.c"),
+                *SANITIZER_FLAGS]
+    return shm_flags()
 
 
 @each(blocks_in("c"))
@@ -179,8 +180,8 @@ def test_c_example_runs(prun, block):
     includes = "".join(re.findall(r"^#include.*\n", block.text, re.M))
     (prun.folder / "example.c").write_text("#include <errno.h>\n#include <stdlib.h>\n" + includes +
                                            frame.replace("EXAMPLE", "\n" + block.text))
-    subprocess.run(["gcc", "-D_GNU_SOURCE", "-Werror=implicit", "example.c", *libraries_for(block),
-                    *["-fsanitize=address,undefined"] * SANITIZED], cwd=prun.folder, check=True)
+    subprocess.run(["gcc", "-D_GNU_SOURCE", "-Werror=implicit", "example.c", *libraries_for(block)],
+                   cwd=prun.folder, check=True)
     if "dss_print" in block.text:
         assert prun.ok("-n", "1", "./a.out").decode() == BLOCKS[BLOCKS.index(block) + 1].text
     else:

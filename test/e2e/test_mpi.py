@@ -2,14 +2,10 @@
 import os
 import re
 import signal
-import subprocess
 
 import pytest
+from clients import greetings
 from harness import ROUNDS, SIMULATED, lines, read_lines, sh, wait_until
-
-
-def greetings(count):
-    return sorted(f"{rank} of {count} sum {sum(range(count))}" for rank in range(count))
 
 
 def test_ranks_find_each_other(prun, every_mpi):
@@ -53,9 +49,7 @@ def test_mpi_knows_its_node_when_ranks_are_dealt_in_turn(prun, every_mpi):
     assert re.findall(r"node (\d)", "".join(lines(out))) == ["2", "1", "2"]
 
 
-def test_mpi4py(prun):
-    if subprocess.run(["/usr/bin/python3", "-c", "import mpi4py"]).returncode:
-        pytest.skip("needs the package python3-mpi4py")
+def test_mpi4py(prun, mpi4py):
     script = "from mpi4py import MPI; c = MPI.COMM_WORLD; print(c.rank, c.size, c.allreduce(1))"
     assert lines(prun.ok("-n", 3, "/usr/bin/python3", "-c", script)) == ["0 3 3", "1 3 3", "2 3 3"]
 

@@ -1,7 +1,7 @@
 """The name service, through MPI, PMIx and PMI-1."""
 import pytest
 from clients import PMI_SHELL
-from harness import SIMULATED, lines, sh
+from harness import PATIENCE, SIMULATED, lines, sh
 
 
 @pytest.mark.parametrize("library", ["openmpi4", "openmpi5", "mpich4", "mpich5", "mvapich",
@@ -25,7 +25,7 @@ def test_names_pass_between_the_jobs_of_a_dvm(prun, dvm, pmix_services):
     dvm.start(*SIMULATED, "-H", "a,b")
     waiting = prun.start("-n", 1, pmix_services, "inherit-names")
     assert prun.ok("-n", 1, pmix_services, "leave-names") == b"ok\n"
-    assert waiting.communicate(timeout=30) == (b"ok\n", b"")
+    assert waiting.communicate(timeout=PATIENCE) == (b"ok\n", b"")
     for scene in "inherit-names", "leave-names":
         assert prun.ok("-n", 1, pmix_services, scene) == b"ok\n"
 

@@ -6,8 +6,8 @@ import signal
 import socket
 
 import pytest
-from harness import (LOCAL_SSH, PREFIX, SIMULATED, lines, parent_of, read_lines, sh, wait_until,
-                     write_script)
+from harness import (LOCAL_SSH, PATIENCE, PREFIX, SIMULATED, lines, parent_of, read_lines, sh,
+                     wait_until, write_script)
 from ports import port_of_links
 
 DAEMON = f"{PREFIX}/libexec/orted/orted"
@@ -198,14 +198,15 @@ def test_a_killed_daemon_is_reported(prun, remote):
 def test_a_frozen_daemon_is_reported(prun, remote):
     job, daemons = start_and_find_daemons(prun, *remote(4), "--link-timeout", 2, count=4)
     os.kill(daemons[3], signal.SIGSTOP)
-    assert job.wait(30) == 125
+    assert job.wait(PATIENCE) == 125
     assert b"lost the daemon on n4: it has been silent for 2 s" in job.stderr.read()
 
 
 def test_a_terminated_daemon_ends_the_job(prun, remote):
     job, daemons = start_and_find_daemons(prun, *remote(2), count=2)
     os.kill(daemons[1], signal.SIGTERM)
-    assert job.wait(30) == 125 and job.stderr.read() == b"prun: the daemon on n2 got SIGTERM\n"
+    assert job.wait(PATIENCE) == 125
+    assert job.stderr.read() == b"prun: the daemon on n2 got SIGTERM\n"
 
 
 def test_keep_going_outlives_a_node(prun):
@@ -227,7 +228,7 @@ def test_a_suspended_prun_loses_nobody(prun):
     job.send_signal(signal.SIGSTOP)
     wait_until(lambda: not prun.processes("sh"))
     job.send_signal(signal.SIGCONT)
-    assert job.wait(30) == 0
+    assert job.wait(PATIENCE) == 0
 
 
 def test_tcp_keeps_to_its_ports(prun):

@@ -7,7 +7,7 @@ import time
 from collections import Counter
 
 import pytest
-from harness import PIPE, SANITIZED, lines, read_lines, read_proc, sh, wait_until
+from harness import PATIENCE, PIPE, SANITIZED, lines, read_lines, read_proc, sh, wait_until
 
 # Writes seeded lines of its rank's letter, in writes that end anywhere.
 CHATTER = """
@@ -150,7 +150,7 @@ def test_a_stalled_stdout_does_not_stall_stderr_or_a_signal(prun, layout):
     job = prun.start(*layout(2), "--grace", 0, *sh("yes & sleep 0.5; echo alive >&2; wait"))
     assert [job.stderr.readline() for _ in range(2)] == 2 * [b"alive\n"]
     job.send_signal(signal.SIGTERM)
-    assert job.wait(30) == 143
+    assert job.wait(PATIENCE) == 143
     assert b"dropping the output" in job.stderr.read()
 
 

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import PIPE, SIMULATED, read_lines, read_proc, sh, state_of, wait_until
+from harness import PATIENCE, PIPE, SIMULATED, read_lines, read_proc, sh, state_of, wait_until
 
 # The leader of a session reaps one child, and keeps another; each has burnt 0.2 s.
 SESSION = """
@@ -50,7 +50,7 @@ def session(prun):
     pids = leader.pid, int(read_lines(leader, 1)[0])
     wait_until(lambda: all(state_of(pid) == "S" for pid in pids))
     yield pids
-    leader.communicate(timeout=30)
+    leader.communicate(timeout=PATIENCE)
     wait_until(lambda: not prun.processes())
 
 
@@ -87,7 +87,7 @@ def test_times_are_weighed_by_the_nodes_factors(prun, dvm):
         weighed = ask(prun, "--host", host, queries[0])
         assert float(weighed[0]) == pytest.approx(factor * float(cput))
     dvm.stop()
-    burner.communicate(timeout=30)
+    burner.communicate(timeout=PATIENCE)
     wait_until(lambda: not prun.processes())
 
 
@@ -111,7 +111,7 @@ def test_users_and_sessions_leave_out_root(prun, as_root):
     assert [str(shell.pid) in sessions.split() for shell in shells] == [True, True, True, False]
     assert "0" not in sessions.split() and int(nsessions) >= 3 and int(nusers) >= 2
     for shell in shells:
-        shell.communicate(timeout=30)
+        shell.communicate(timeout=PATIENCE)
 
 
 def test_size_is_a_files_length_or_the_free_space(prun, tmp_path):

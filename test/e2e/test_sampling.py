@@ -7,8 +7,8 @@ import signal
 from pathlib import Path
 
 import pytest
-from harness import (PIPE, PRUN, SANITIZED, parent_of, read_lines, read_proc, sh, state_of,
-                     wait_until, write_script)
+from harness import (PATIENCE, PIPE, PRUN, SANITIZED, parent_of, read_lines, read_proc, sh,
+                     state_of, wait_until, write_script)
 
 MIB = 2**20
 REPORT = ["--report-json", "r.json"]
@@ -96,7 +96,7 @@ def test_samples_follow_descendants_and_never_lose_time(prun):
                      *sh(f"{BURN}; (setsid {holder} &); {holder} & read line"), stdin=PIPE)
     wait_until(lambda: any(each["rss"] > 120 * MIB and each["state"] == "S" and
                            each["cpu_percent"] < 1 for each in samples(prun)))
-    assert job.communicate(b"\n", timeout=30) == (b"", b"")
+    assert job.communicate(b"\n", timeout=PATIENCE) == (b"", b"")
     times = [each["cput"] for each in samples(prun)]
     assert times == sorted(times) and times[-1] >= 0.29
     assert any(each["state"] == "R" and each["cpu_percent"] > 1 for each in samples(prun))
@@ -137,7 +137,7 @@ def test_an_accounted_rank_can_be_held(prun):
     pid, = wait_until(lambda: prun.processes("echo"))
     wait_until(lambda: state_of(pid) == "T")
     os.kill(pid, signal.SIGCONT)
-    assert job.communicate(timeout=30) == (b"ran\n", b"")
+    assert job.communicate(timeout=PATIENCE) == (b"ran\n", b"")
 
 
 def test_kernel_limits_stay_below_inherited_ones(prun):
@@ -157,7 +157,7 @@ def test_cgroups_are_removed(prun, home, killed):
     for each in signal.SIGSTOP, signal.SIGKILL:
         for pid in victims[killed]:
             os.kill(pid, each)
-    job.communicate(b"\n", timeout=30)
+    job.communicate(b"\n", timeout=PATIENCE)
     wait_until(lambda: prun.ok("-n", 1, "true") == b"" and not group.exists())
 
 

@@ -5,7 +5,7 @@ import signal
 from pathlib import Path
 
 import pytest
-from harness import PIPE, SIMULATED, lines, read_lines, sh, wait_until
+from harness import PATIENCE, PIPE, SIMULATED, lines, read_lines, sh, wait_until
 
 MB = 1 << 20
 
@@ -40,7 +40,7 @@ def test_jobs_do_not_share_their_names_and_a_dvm_keeps_nothing(prun, dvm, client
     assert listed(prun, "name", "size", "submitter") == [("x", 64, jobs[0].pid),
                                                          ("x", 128, jobs[1].pid)]
     for job in jobs:
-        job.communicate(b"\n", timeout=30)
+        job.communicate(b"\n", timeout=PATIENCE)
     assert not any("memfd" in os.path.realpath(fd) for fd in Path(f"/proc/{root}/fd").iterdir())
 
 
@@ -56,7 +56,7 @@ def test_a_segment_goes_with_its_last_user_even_a_killed_one(prun, client):
         job.stdin.write(b"\n")
         job.stdin.flush()
         wait_until(lambda: listed(prun, "name", "users") == left)
-    job.communicate(b"\n", timeout=30)
+    job.communicate(b"\n", timeout=PATIENCE)
 
 
 def test_a_name_that_was_given_up_starts_as_zeroes(prun, client):
@@ -137,14 +137,14 @@ def test_the_kernel_says_who_asks(prun, client):
     assert answers == 2 * ["peer EINVAL"]  # each is rank 0, whatever it claims
     assert prun.run([client], env={"ORTED_BROKER": door}).stdout == b"open EACCES\n"
     assert prun.run([client]).stdout == b"open ENOTCONN\n"
-    job.communicate(b"\n", timeout=30)
+    job.communicate(b"\n", timeout=PATIENCE)
 
 
 def test_channels_take_memory_only_once_they_are_opened(prun, client):
     job = prun.start("--stdin", "all", "-n", 4, client, "1:peer,3", "hold", stdin=PIPE)
     read_lines(job, 1)
     assert listed(prun, "kind", "name", "users") == [("channel", "1-3", 1)]
-    job.communicate(b"\n", timeout=30)
+    job.communicate(b"\n", timeout=PATIENCE)
 
 
 def test_a_listing_says_which_node_is_missing_from_it(prun):
@@ -155,4 +155,4 @@ def test_a_listing_says_which_node_is_missing_from_it(prun):
         assert b"node a is silent" in prun.run(["ortectl", "segments"]).stderr
     finally:
         os.kill(daemon, signal.SIGCONT)
-    job.communicate(b"\n", timeout=30)
+    job.communicate(b"\n", timeout=PATIENCE)

@@ -5,7 +5,8 @@ import random
 import shutil
 
 import pytest
-from harness import LOCAL_SSH, PIPE, SIMULATED, lines, read_lines, sh, wait_until, write_script
+from harness import (LOCAL_SSH, PATIENCE, PIPE, SIMULATED, lines, read_lines, sh, wait_until,
+                     write_script)
 
 MB = 1 << 20
 
@@ -68,7 +69,7 @@ def test_only_the_nodes_with_ranks_keep_a_copy(prun, dvm, tmp_path):
     read_lines(job, 2)
     wait_until(lambda: [(each["host"], each["kind"], each["size"], each["users"])
                         for each in dvm.ask("segments")["segments"]] == [("b", "file", MB, 2)])
-    job.communicate(b"\n", timeout=30)
+    job.communicate(b"\n", timeout=PATIENCE)
 
 
 def test_a_file_that_changes_is_an_error(prun, tmp_path):

@@ -258,3 +258,21 @@ def test_a_report_lists_only_the_lost_hosts_of_its_job(prun, dvm, tmp_path):
     assert release(bystander) == 0
     assert [json.loads((tmp_path / name).read_text())["lost_hosts"]
             for name in ("a.json", "b.json")] == [[], ["b"]]
+
+
+@pytest.mark.parametrize("option", ["--events", "--report-json", "--report-html", "--prometheus",
+                                    "--trace"])
+def test_an_output_that_cannot_be_written_is_refused_before_the_job(prun, tmp_path, option):
+    assert f"{option} cannot write /proc/no/x" in prun.refuses(option, "/proc/no/x", "touch", "ran")
+    assert not (tmp_path / "ran").exists()
+
+
+def test_each_job_of_a_batch_has_a_report_and_all_share_the_log(prun, tmp_path):
+    (tmp_path / "jobs").write_text("-n 1 true\n-n 2 false\n")
+    assert "needs %j" in prun.refuses("--batch", "jobs", "--report-json", "r.json")
+    prun("--batch", "jobs", "-H", "localhost:2", "--report-json", "r%j.json", "--events", "log")
+    assert [json.loads((tmp_path / f"r{n}.json").read_text())["exit"] for n in (1, 2)] == [0, 1]
+    assert (tmp_path / "log").read_text().count('"job_end"') == 2
+    (tmp_path / "jobs").write_text("-n 1 true\n")
+    result = prun("--batch", "jobs", "-H", "localhost:2", "--events", "/dev/full")
+    assert result.returncode == 125 and b"No space left" in result.stderr

@@ -1,10 +1,9 @@
 """Jobs start other jobs, and connect to them."""
 import os
-import subprocess
 from collections import Counter
 
 import pytest
-from harness import PIPE, SIMULATED, lines, read_lines, scaled, sh, wait_until
+from harness import PATIENCE, PIPE, SIMULATED, lines, read_lines, scaled, sh, wait_until
 
 HERE = ["-H", "localhost:4"]
 APART = [*SIMULATED, "-H", "a:2,b:2", "--map-by", "node"]
@@ -52,7 +51,7 @@ def test_spawns_without_a_free_slot_leave_no_descriptor(prun, build_mpi):
     job.stdin.flush()
     assert read_lines(job, 2)[0] == f"parent {3 * count}"
     wait_until(lambda: len(os.listdir(table)) <= at_first)
-    assert job.communicate(b"\n", timeout=30) == (b"", b"")
+    assert job.communicate(b"\n", timeout=PATIENCE) == (b"", b"")
 
 
 @pytest.mark.parametrize("mode, status, words", [("fail", 9, b"exited with 9"),
@@ -80,14 +79,12 @@ def test_jobs_of_a_dvm_spawn_connect_and_accept(prun, dvm, program, second):
     server = prun.start("-H", "a:2", program, "accept")
     assert read_lines(server, 1) == ["open"]
     assert prun.ok("-H", second, program, "connect") == b"parent 4\n"
-    assert (server.wait(30), server.stdout.read()) == (0, b"parent 4\n")
+    assert (server.wait(PATIENCE), server.stdout.read()) == (0, b"parent 4\n")
     assert prun.ok("-H", "a:4", program, "rounds", 2) == b"parent 12\n"
 
 
 @pytest.mark.parametrize("hosts", [HERE, APART])
-def test_mpi4py_futures(prun, tmp_path, hosts):
-    if subprocess.run(["/usr/bin/python3", "-c", "import mpi4py"]).returncode:
-        pytest.skip("needs the package python3-mpi4py")
+def test_mpi4py_futures(prun, tmp_path, hosts, mpi4py):
     (tmp_path / "pool.py").write_text("""from mpi4py.futures import MPIPoolExecutor
 if __name__ == "__main__":
     with MPIPoolExecutor(3) as pool:
@@ -109,14 +106,14 @@ def test_the_lines_of_parent_and_child_stay_whole(prun, program):
     child = f"shell:{program} rounds; {flood.format(1)}"
     parent = f'"$@" >/dev/null; {flood.format(2)}'
     job = prun.start("-n", 1, "sh", "-c", parent, "-", program, child)
-    assert Counter(job.communicate(timeout=30)[0].split()) == {b"%036d" % 1: 600000,
-                                                               b"%036d" % 2: 300000}
+    assert Counter(job.communicate(timeout=PATIENCE)[0].split()) == {
+        b"%036d" % 1: 600000, b"%036d" % 2: 300000}
 
 
 def test_a_childs_stalled_reader_does_not_outlast_the_time_limit(prun, program):
     job = prun.start("--timeout", 2, "--grace", 0.1, "-n", 1, program,
                      f"shell:{program} rounds; yes")
-    assert job.wait(30) == 124
+    assert job.wait(PATIENCE) == 124
 
 
 def test_a_child_that_is_larger_than_the_allocation_is_refused(prun, program):

@@ -5,7 +5,7 @@ import re
 import select
 
 import pytest
-from harness import state_of, wait_until, write_script
+from harness import PATIENCE, state_of, wait_until, write_script
 
 
 class Terminal:
@@ -24,7 +24,7 @@ class Terminal:
     def expect(self, pattern):
         """Returns what came up to and with the match."""
         while not (match := re.search(pattern, self.seen)):
-            assert select.select([self.fd], [], [], 30)[0], f"no {pattern} in {self.seen!r}"
+            assert select.select([self.fd], [], [], PATIENCE)[0], f"no {pattern} in {self.seen!r}"
             self.seen += os.read(self.fd, 4096).decode()
         passed, self.seen = self.seen[:match.end()], self.seen[match.end():]
         return passed

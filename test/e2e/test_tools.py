@@ -7,7 +7,8 @@ import subprocess
 import time
 
 import pytest
-from harness import PIPE, SIMULATED, lines, read_lines, read_proc, sh, state_of, wait_until
+from harness import (PATIENCE, PIPE, SIMULATED, lines, read_lines, read_proc, sh, state_of,
+                     wait_until)
 
 HOLD = sh("echo $PMIX_RANK $$; read line")
 
@@ -39,7 +40,7 @@ def test_a_tool_reads_the_process_table(prun, pmix_tool, layout):
     refusal = prun.run([pmix_tool, job.pid, "stranger", "table"]).stderr
     assert refusal in (b"NOT-FOUND\n", b"PMIX_ERR_NOT_FOUND\n")  # OpenPMIx 4.2, and 5
     assert prun.run([pmix_tool, job.pid, "kill"]).returncode == 0
-    assert job.wait(30) == 137
+    assert job.wait(PATIENCE) == 137
 
 
 def test_a_rank_reads_the_table_of_its_job_and_of_its_node(prun, pmix_tool):
@@ -55,7 +56,7 @@ def test_a_tool_finds_a_dvm_by_the_pid_of_its_root(prun, dvm, pmix_tool):
     rank = read_lines(job, 1)[0].split()
     assert [row[:3] for row in table(prun, pmix_tool, root)] == [[*rank, "b"]]
     dvm.stop()
-    assert job.wait(30) == 125
+    assert job.wait(PATIENCE) == 125
 
 
 @pytest.mark.parametrize("by", ["tool", "ortectl"])
@@ -75,7 +76,7 @@ def test_a_held_job_waits_until_it_is_released(prun, pmix_tool, layout, option, 
     release = [pmix_tool, job.pid, "release"] if by == "tool" else [
         "ortectl", "release", "--pid", job.pid]
     assert prun.run(release).returncode == 0
-    assert job.wait(30) == 0
+    assert job.wait(PATIENCE) == 0
 
 
 @pytest.mark.parametrize("library", ["openmpi4", "openmpi5"])
@@ -85,7 +86,7 @@ def test_open_mpi_is_held_in_its_init(prun, build_mpi, library):
     with pytest.raises(subprocess.TimeoutExpired):
         job.wait(1)
     prun.run(["ortectl", "release", "--pid", job.pid])
-    assert lines(job.communicate(timeout=30)[0]) == ["0 of 2 sum 1", "1 of 2 sum 1"]
+    assert lines(job.communicate(timeout=PATIENCE)[0]) == ["0 of 2 sum 1", "1 of 2 sum 1"]
 
 
 def test_gdb_takes_over_a_held_rank(prun):
@@ -96,14 +97,14 @@ def test_gdb_takes_over_a_held_rank(prun):
     shown = prun.run(["gdb", "-batch", "-nx", "-p", pid, "-ex", "bt"]).stdout
     assert b"_start" in shown or b"ld-linux" in shown
     os.kill(pid, signal.SIGCONT)
-    assert job.communicate(timeout=30) == (b"ran\n", b"")
+    assert job.communicate(timeout=PATIENCE) == (b"ran\n", b"")
 
 
 def test_a_held_job_can_be_ended(prun):
     job = prun.start("-q", "-n", 2, "--stop-on-exec", "true")
     pids_of(prun, job, 2)
     assert prun.run(["ortectl", "kill", "--pid", job.pid]).returncode == 0
-    assert job.wait(30) == 143
+    assert job.wait(PATIENCE) == 143
 
 
 def test_ps_shows_jobs_without_a_dvm(prun):
@@ -115,4 +116,4 @@ def test_ps_shows_jobs_without_a_dvm(prun):
         (job.pid, None, pid) for job, pid in zip(jobs, pids)}
     assert b"no prun of yours" in prun.run(["ortectl", "ps", "--pid", 1]).stderr
     for job in jobs:
-        job.communicate(b"\n", timeout=30)
+        job.communicate(b"\n", timeout=PATIENCE)

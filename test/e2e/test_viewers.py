@@ -11,7 +11,7 @@ import time
 
 import pytest
 from dvms import release
-from harness import PIPE, PRUN, SIMULATED, read_lines, sh, wait_until
+from harness import PATIENCE, PIPE, PRUN, SIMULATED, read_lines, sh, wait_until
 
 HOLD = sh("echo $PPID; read line; true")
 # Rank 0 has burnt time. Rank 1 has a child that holds memory, and a thread with an odd name.
@@ -221,12 +221,12 @@ def test_stats_reaches_a_job_without_a_dvm(prun):
 def watch(prun, *args):
     """Returns once the first sample is on its way."""
     viewer = prun.spawn(["ortectl", "events", *args])
-    assert select.select([viewer.stdout], [], [], 30)[0]
+    assert select.select([viewer.stdout], [], [], PATIENCE)[0]
     return viewer
 
 
 def events_of(viewer):
-    out, err = viewer.communicate(timeout=30)
+    out, err = viewer.communicate(timeout=PATIENCE)
     assert (viewer.returncode, err) == (0, b"")
     return [json.loads(line) for line in out.splitlines()]
 
@@ -251,7 +251,7 @@ def test_events_of_a_dvm_end_quietly(prun, on_dvm):
     events_of(interrupted)
     assert release(job) == 0
     unread.stdout.close()
-    assert (unread.wait(30), unread.stderr.read()) == (0, b"")
+    assert (unread.wait(PATIENCE), unread.stderr.read()) == (0, b"")
     prun(*on_dvm, "-n", 1, "false")
     ctl(prun, "stop")
     ends = [event for event in events_of(last) if event["event"] == "job_end"]
