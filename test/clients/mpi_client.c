@@ -77,8 +77,18 @@ static const struct {
     {"describe", describe},     {"spawn", spawn},
 };
 
+static size_t find_scene(const char *name)
+{
+    for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++)
+        if (strcmp(name, scenes[i].name) == 0)
+            return i;
+    fprintf(stderr, "mpi_client: there is no scene %s\n", name);
+    exit(2);
+}
+
 int main(int argc, char **argv)
 {
+    void (*play)(void) = argc > 1 ? scenes[find_scene(argv[1])].play : NULL;
     int sum;
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -87,9 +97,8 @@ int main(int argc, char **argv)
     printf("%d of %d sum %d\n", rank, size, sum);
     fflush(stdout);
     number = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 0;
-    for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++)
-        if (strcmp(argv[1], scenes[i].name) == 0)
-            scenes[i].play();
+    if (play)
+        play();
     MPI_Finalize();
     return 0;
 }

@@ -220,14 +220,22 @@ static const struct {
     {"log", write_log},
 };
 
+static size_t find_scene(const char *name)
+{
+    for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++)
+        if (strcmp(name, scenes[i].name) == 0)
+            return i;
+    fprintf(stderr, "pmix_client: there is no scene %s\n", name);
+    exit(2);
+}
+
 int main(int argc, char **argv)
 {
+    size_t scene = find_scene(argc > 1 ? argv[1] : "collect");
     require(PMIx_Init(&self, NULL, 0) == PMIX_SUCCESS, "init");
     size = get(PMIX_RANK_WILDCARD, PMIX_JOB_SIZE, PMIX_UINT32)->data.uint32;
     number = argc > 2 ? (unsigned)strtoul(argv[2], NULL, 10) : 0;
-    for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++)
-        if (strcmp(argc > 1 ? argv[1] : "collect", scenes[i].name) == 0)
-            scenes[i].play();
+    scenes[scene].play();
     require(fence(NULL, 0, false) == PMIX_SUCCESS, "the last fence");
     leave();
 }

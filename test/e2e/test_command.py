@@ -60,7 +60,8 @@ def test_a_large_environment(prun, layout):
 
 def test_an_outer_launchers_variables_are_removed(prun):
     env = {"PMI_PORT": "x", "SLURM_LOCALID": "0", "OMPI_MCA_ess": "x", "PMIX_SERVER_URI5": "x"}
-    assert prun("-n", 1, "printenv", *env, env=env).stdout == b""
+    env["KEPT"] = "kept"
+    assert prun("-n", 1, "printenv", *env, env=env).stdout == b"kept\n"
 
 
 def test_ranks_start_clean(prun, layout):

@@ -158,7 +158,7 @@ def test_a_job_leaves_nothing_while_others_run(prun, dvm, pmix):
     before = footprint()
     for _ in range(30):
         footprint()
-    wait_until(lambda: footprint() <= before)
+    wait_until(lambda: all(now <= then for now, then in zip(footprint(), before)))
 
 
 def test_a_lost_node_fails_only_the_jobs_that_need_it(prun, dvm):

@@ -8,7 +8,7 @@ import subprocess
 import time
 
 import pytest
-from fault_kinds import fill, limit_descriptors
+from fault_kinds import descriptors, fill, limit_descriptors
 from fault_round import Round
 from harness import PATIENCE, PIPE, SIMULATED, lines, read_lines, sh, wait_until
 
@@ -81,6 +81,13 @@ def test_pmix_works_again_once_there_is_space(prun, pmix, small_folders, dvm):
     assert lines(prun.ok("-n", 2, pmix)) == ["0 of 2", "1 of 2"]
 
 
+def leave_descriptors(pid, count):
+    """Lets it open exactly `count` more, whatever holes its table has. Returns what lifts that."""
+    taken = set(descriptors(pid))
+    free = sorted(set(range(len(taken) + count + 1)) - taken)
+    return limit_descriptors(pid, free[count] - len(taken))
+
+
 @pytest.mark.parametrize("has_served", [False, True])
 def test_a_lack_of_descriptors_fails_only_the_job_whose_client_came(prun, pmix, dvm, has_served):
     daemon = dvm.start(*HERE)
@@ -90,8 +97,7 @@ def test_a_lack_of_descriptors_fails_only_the_job_whose_client_came(prun, pmix, 
     job = prun.start("-n", 2, "--stdin", "all", *sh(f"echo; read line; exec {pmix}"), stdin=PIPE)
     read_lines(bystander, 1)
     read_lines(job, 2)
-    taken = set(map(int, os.listdir(f"/proc/{daemon}/fd")))
-    lift = limit_descriptors(daemon, min(set(range(len(taken) + 1)) - taken) - len(taken))
+    lift = leave_descriptors(daemon, 0)
     assert b"Too many open files" in job.communicate(b"\n", timeout=PATIENCE)[1]
     lift()
     assert bystander.communicate(b"\n", timeout=PATIENCE) == (b"0 of 1\n", b"")
@@ -100,12 +106,13 @@ def test_a_lack_of_descriptors_fails_only_the_job_whose_client_came(prun, pmix, 
 def test_a_submitter_waits_for_room_for_its_descriptors(prun, dvm):
     daemon = dvm.start(*HERE)
     time.sleep(0.2)  # for the daemon to close those of ortectl
-    lift = limit_descriptors(daemon, 2)
+    lift = leave_descriptors(daemon, 2)
     job = prun.start("true")
     time.sleep(0.3)
+    assert job.poll() is None
     lift()
     errors = job.communicate(timeout=PATIENCE)[1]
-    assert job.returncode == 0 or b"Too many open files" in errors
+    assert (job.returncode, errors) == (0, b"")
 
 
 def test_a_job_that_only_waits_for_its_sink_is_not_told_of_the_stop(prun, dvm, tmp_path):

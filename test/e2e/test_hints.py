@@ -10,7 +10,10 @@ pytestmark = pytest.mark.skipif(
 
 
 def variable(prun, name, *options, program="printenv", **more):
-    return prun(*options, "-n", 1, program, name, **more).stdout.decode().strip()
+    entries = prun.ok(*options, "-n", 1, program, "--null", **more).decode().split("\0")[:-1]
+    found = dict(entry.split("=", 1) for entry in entries)
+    assert found["PMI_RANK"] == "0"
+    return found.get(name, "")
 
 
 def write(path, text):

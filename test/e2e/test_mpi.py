@@ -99,8 +99,12 @@ def test_ranks_may_all_skip_finalize(prun, mpi):
     assert prun("-n", 1, mpi, "all-exit", 0).returncode == 0
 
 
+# Debian's MPICH 4 is built without dynamic processes.
+@pytest.mark.parametrize("mpi", ["openmpi4", "openmpi5", "mpich5"], indirect=True)
 def test_a_parent_does_not_wait_for_a_child_without_mpi(prun, mpi):
-    assert prun("-n", 1, mpi, "spawn").returncode != 0
+    result = prun("-n", 1, mpi, "spawn")
+    assert result.returncode == 1
+    assert b"prun: rank 0 of a spawned job exited without calling MPI_Init" in result.stderr
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])

@@ -91,7 +91,7 @@ def test_a_background_job_leaves_the_keyboard_alone(terminal, layout):
 
 def test_other_ranks_cannot_get_stuck_on_the_terminal(terminal):
     terminal.type("prun -n 1 true : -n 1 cat /dev/tty; echo status $?\n")
-    terminal.expect("status 1")
+    terminal.expect("status 1\r")
 
 
 def test_a_slow_launch_names_the_hosts_that_it_waits_for(terminal, tmp_path):
