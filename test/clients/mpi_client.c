@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 static int rank, size, number;
@@ -12,6 +13,16 @@ static int rank, size, number;
 static void barrier(void)
 {
     MPI_Barrier(MPI_COMM_WORLD);
+}
+
+static void time_exit(void)
+{
+    struct timespec now;
+    barrier();
+    MPI_Finalize();
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    printf("exit at %ld.%09ld\n", (long)now.tv_sec, now.tv_nsec);
+    exit(0);
 }
 
 static void all_exit(void)
@@ -72,7 +83,7 @@ static const struct {
     const char *name;
     void (*play)(void);
 } scenes[] = {
-    {"barrier", barrier},       {"all-exit", all_exit},  {"one-exits", one_exits},
+    {"time-exit", time_exit},   {"all-exit", all_exit},  {"one-exits", one_exits},
     {"one-aborts", one_aborts}, {"wait", wait_for_ever}, {"one-crashes", one_crashes},
     {"describe", describe},     {"spawn", spawn},
 };

@@ -53,6 +53,20 @@ static int spawn(char *self, char *mode, const char *host)
     return count_and_part(children, 0);
 }
 
+/* The spawn must return an error. */
+static void spawn_in_vain(char *self)
+{
+    MPI_Comm children;
+    MPI_Info info;
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    MPI_Info_create(&info);
+    MPI_Info_set(info, "host", "elsewhere");
+    if (MPI_Comm_spawn(self, (char *[]){"rounds", NULL}, 2, info, 0, MPI_COMM_WORLD, &children,
+                       MPI_ERRCODES_IGNORE) == MPI_SUCCESS)
+        MPI_Abort(MPI_COMM_WORLD, 8);
+    MPI_Info_free(&info);
+}
+
 static int join(int accepts)
 {
     char port[MPI_MAX_PORT_NAME] = "";
@@ -80,6 +94,8 @@ int main(int argc, char **argv)
         be_child(parent, argv[1]);
     else if (accepts || strcmp(argv[1], "connect") == 0)
         sum = join(accepts);
+    else if (strcmp(argv[1], "in-vain") == 0)
+        spawn_in_vain(argv[0]);
     else
         for (long left = argc > 2 ? strtol(argv[2], NULL, 10) : 1; left > 0; left--)
             sum += spawn(argv[0], argv[1], argc > 3 ? argv[3] : NULL);

@@ -5,15 +5,16 @@ import signal
 import time
 
 import pytest
-from harness import (PATIENCE, lines, long_form, parent_of, read_lines, send, sh, wait_until,
-                     write_script)
+from harness import (PATIENCE, SANITIZED, lines, long_form, parent_of, read_lines, send, sh,
+                     wait_until, write_script)
 
 FAMILY = "setsid sleep 99 & sleep 99 & echo $$; wait"
 DEAF = 'trap "" INT TERM; echo up; sleep 99; :'
 
 
 def test_first_failure_ends_the_job_with_one_message(prun, layout):
-    message = prun.refuses(*layout(4), *sh("[ $PMI_RANK != 2 ] || exit 3; sleep 99"), status=3)
+    message = prun.refuses(*layout(4), "--grace", 99,
+                           *sh("[ $PMI_RANK != 2 ] || exit 3; sleep 99"), status=3)
     assert re.fullmatch(r"prun: rank 2 \(pid \d+ on \S+\) exited with 3 after [\d.]+ s; "
                         r"ending the other 3 ranks\n", message)
 
@@ -57,7 +58,8 @@ def test_a_program_that_cannot_start(prun, layout, tmp_path):
 
 @pytest.mark.parametrize("redirect", ["", ">/dev/null 2>&1"])
 def test_a_detached_process_is_ended_and_not_waited_for(prun, layout, redirect):
-    assert prun.ok(*layout(2), *sh(f"setsid sleep 99 {redirect} & echo done")) == b"done\ndone\n"
+    script = f"setsid sleep 99 {redirect} & echo done"
+    assert prun.ok(*layout(2), "--grace", 99, *sh(script)) == b"done\ndone\n"
 
 
 def test_a_detached_process_cannot_talk_for_ever(prun):
@@ -94,6 +96,7 @@ def test_a_signal_at_any_moment_of_the_start(prun, layout, ending):
         time.sleep(step * 0.002)
         job.send_signal(ending)
         assert job.wait(PATIENCE) in (128 + ending, -ending)
+        assert job.returncode != 130 or prun.processes() == []
         wait_until(lambda: not prun.processes())
 
 
@@ -129,11 +132,13 @@ def test_nohup_holds(prun):
 def test_nothing_survives_a_kill(prun, layout, victims):
     job = prun.start(*layout(3), *sh(FAMILY))
     read_lines(job, 3)
-    for pid in [pid for name in victims for pid in prun.processes(name)]:
+    pids = [pid for name in victims for pid in prun.processes(name)]
+    deadline = time.monotonic() + (5 if SANITIZED else 2)
+    for pid in pids:
         send(pid, signal.SIGKILL)
+    wait_until(lambda: not prun.processes(), deadline - time.monotonic())
     if "prun" not in victims:
         assert job.wait(PATIENCE) == 125 and b"daemon on" in job.stderr.read()
-    wait_until(lambda: not prun.processes(), 5)
 
 
 def test_prun_cleans_up_when_daemon_and_guardian_are_killed(prun):

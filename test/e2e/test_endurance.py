@@ -77,15 +77,19 @@ def test_a_stream_of_jobs_costs_the_same_at_its_end(prun, dvm, tmp_path):
     def holdings():
         return len(os.listdir(f"/proc/{root}/fd")) + len(os.listdir(folder))
 
-    held, sizes, nanoseconds = holdings(), [], []
+    def cpu_time():
+        return int(read_proc(root, "schedstat").split()[0])
+
+    held, sizes, costs = holdings(), [], []
     for _ in range(STRETCHES):
+        before = cpu_time()
         prun.ok("--quiet", "--batch", "jobs", limit=scaled(60, 600))
         sizes.append(size_of(root))
-        nanoseconds.append(int(read_proc(root, "schedstat").split()[0]))
+        costs.append(cpu_time() - before)
     wait_until(lambda: holdings() <= held)
     assert SANITIZED or sizes[-1] - sizes[0] < 256 << 10
     # Its CPU time, since the rate depends on what else runs.
-    assert nanoseconds[-1] - nanoseconds[-2] < 3 * nanoseconds[0]
+    assert costs[-1] < 2 * costs[0]
 
 
 def test_a_refused_client_does_no_harm(prun, dvm, pmix):

@@ -3,6 +3,7 @@ import os
 import subprocess
 
 import pytest
+from harness import LOCAL_SSH
 
 pytestmark = pytest.mark.skipif(
     any(map(os.path.exists, ["/dev/infiniband", "/dev/nvidiactl", "/dev/kfd", "/dev/dri"])),
@@ -40,6 +41,12 @@ def test_variables_and_options_win(prun):
     assert variable(prun, "OMPI_MCA_mtl", "-x", "OMPI_MCA_mtl=ofi") == "ofi"
     assert variable(prun, "OMPI_MCA_mtl", "--mca", "pml", "cm") == ""
     assert variable(prun, "UCX_MEM_EVENTS", "--mca", "pml", "ucx") == ""
+
+
+def test_one_interface_option_reaches_every_library(prun):
+    names = "FI_TCP_IFACE", "UCX_NET_DEVICES", "OMPI_MCA_btl_tcp_if_include"
+    assert prun.ok("--ssh", LOCAL_SSH, "--iface", "lo", "-H", "a,b", "printenv", *names) == (
+        6 * b"lo\n")
 
 
 @pytest.mark.parametrize("file, text, name", [

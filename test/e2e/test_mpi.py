@@ -2,10 +2,11 @@
 import os
 import re
 import signal
+import time
 
 import pytest
 from clients import greetings
-from harness import ROUNDS, SIMULATED, lines, read_lines, sh, wait_until
+from harness import ROUNDS, SANITIZED, SIMULATED, lines, read_lines, sh, wait_until
 
 
 def test_ranks_find_each_other(prun, every_mpi):
@@ -57,7 +58,12 @@ def test_mpi4py(prun, mpi4py):
 def test_exit_is_never_a_race(prun, build_mpi):
     program = build_mpi("openmpi4")
     for _ in range(ROUNDS):
-        assert lines(prun.ok("-n", 16, program, "barrier")) == greetings(16)
+        out = prun.ok("-n", 16, program, "time-exit")
+        returned = time.clock_gettime(time.CLOCK_MONOTONIC)
+        shown = lines(out)
+        assert shown[:16] == greetings(16) and len(shown) == 32
+        last_exit = max(float(line.split()[-1]) for line in shown[16:])
+        assert returned - last_exit < (5 if SANITIZED else 1)
 
 
 def test_exit_code_after_init_is_never_lost(prun, mpi):
@@ -90,7 +96,7 @@ def test_open_mpi_5_gets_its_message_out(prun, build_mpi):
 
 @pytest.mark.parametrize("options", [[], ["--keep-going"], [*SIMULATED, "-H", "a,b"]])
 def test_a_rank_that_never_inits_is_named(prun, every_mpi, options):
-    result = prun(*options, "-n", 2, *sh(f'[ $PMI_RANK = 1 ] || exec {every_mpi}'))
+    result = prun(*options, "--grace", 99, "-n", 2, *sh(f'[ $PMI_RANK = 1 ] || exec {every_mpi}'))
     assert result.returncode != 0
     assert re.search(rb"prun: .*rank 1 .*without calling MPI_Init", result.stderr)
 

@@ -1,12 +1,14 @@
 """Stdout and stderr behave like a pipe."""
 import random
 import re
+import select
 import signal
 import subprocess
 import time
 from collections import Counter
 
 import pytest
+from dvms import release
 from harness import PATIENCE, PIPE, SANITIZED, lines, read_lines, read_proc, sh, wait_until
 
 # Writes seeded lines of its rank's letter, in writes that end anywhere.
@@ -83,6 +85,7 @@ def test_a_line_cut_by_the_programs_buffer_waits_for_its_rest(prun):
 def test_a_prompt_appears_before_its_answer(prun, layout):
     job = prun.start(*layout(2), *sh('[ $PMI_RANK = 1 ] || { printf "N = "; read n; echo $n; }'),
                      stdin=PIPE)
+    assert select.select([job.stdout], [], [], 5)[0]
     assert job.stdout.read(4) == b"N = "
     assert job.communicate(b"7\n") == (b"7\n", b"")
 
@@ -98,10 +101,11 @@ def test_an_open_line_does_not_silence_the_others(prun, layout):
 
 
 def test_a_closed_stream_holds_back_nobody(prun, layout):
-    script = "[ $PMI_RANK = 0 ] && { exec >&-; read n; } || echo here"
-    job = prun.start(*layout(2), *sh(script), stdin=PIPE)
+    script = """if [ $PMI_RANK = 0 ]; then exec >&-; touch closed
+    else until [ -e closed ]; do sleep 0.05; done; sleep 0.1; echo here; fi; read n"""
+    job = prun.start(*layout(2), "--stdin", "all", *sh(script), stdin=PIPE)
     assert read_lines(job, 1) == ["here"]
-    job.communicate(b"\n")
+    assert release(job) == 0
 
 
 def test_time_stamps(prun):

@@ -205,11 +205,11 @@ def cramped(request, prun, as_root):
     (f"({HOG} &) | cat; sleep 1.5; exit 137", False),
 ], ids=["itself", "its-child", "kill", "exit", "kill-later", "exit-later"])
 def test_only_the_oom_killer_is_called_that(cramped, script, is_blamed):
-    result = cramped(script)
+    result = cramped(f"echo $$; {script}")
     assert result.returncode == 137
     assert (b"out of memory" in result.stderr) == is_blamed, result.stderr
-    facts = rb"rank 0 \(pid [1-9]\d* on \S+\) .* at \d+ MiB \(the limit there is 250 MiB\)"
-    assert bool(re.search(facts, result.stderr)) == is_blamed, result.stderr
+    facts = rb"rank 0 \(pid %d on \S+\) .* at \d+ MiB \(the limit there is 250 MiB\)"
+    assert bool(re.search(facts % int(result.stdout), result.stderr)) == is_blamed, result.stderr
 
 
 @pytest.mark.parametrize("debugger", ["eu-stack", "gdb", None])

@@ -5,7 +5,8 @@ import signal
 from pathlib import Path
 
 import pytest
-from harness import PATIENCE, PIPE, SIMULATED, lines, read_lines, sh, wait_until
+from dvms import release
+from harness import PATIENCE, PIPE, SIMULATED, lines, read_lines, read_proc, sh, wait_until
 
 MB = 1 << 20
 
@@ -57,6 +58,19 @@ def test_a_segment_goes_with_its_last_user_even_a_killed_one(prun, client):
         job.stdin.flush()
         wait_until(lambda: listed(prun, "name", "users") == left)
     job.communicate(b"\n", timeout=PATIENCE)
+
+
+def test_closing_the_library_detaches_its_segments(prun, client):
+    steps = "attach,x,4096 attach,y,8192 hold close hold"
+    job = prun.start("-n", 1, *sh(f"echo $$; exec {client} {steps}"), stdin=PIPE)
+    rank = int(read_lines(job, 3)[0])
+    assert listed(prun, "name") == [("x",), ("y",)] and b"memfd:" in read_proc(rank, "maps")
+    job.stdin.write(b"\n")
+    job.stdin.flush()
+    assert read_lines(job, 2) == ["hold 0", "close 0"]
+    wait_until(lambda: listed(prun, "name") == [])
+    assert job.poll() is None and b"memfd:" not in read_proc(rank, "maps")
+    assert release(job) == 0
 
 
 def test_a_name_that_was_given_up_starts_as_zeroes(prun, client):

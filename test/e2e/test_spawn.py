@@ -66,6 +66,14 @@ def test_an_impossible_spawn_fails_and_says_why(prun, program):
     assert result.returncode != 0 and b"elsewhere is not among the hosts" in result.stderr
 
 
+@pytest.mark.parametrize("program", ["openmpi4", "openmpi5", "mpich5", "mvapich", "intelmpi"],
+                         indirect=True)
+def test_a_parent_can_go_on_after_an_impossible_spawn(prun, program):
+    result = prun("-n", 1, program, "in-vain")
+    assert (result.returncode, result.stdout) == (0, b"parent 0\n"), result.stderr
+    assert b"elsewhere is not among the hosts" in result.stderr
+
+
 def test_a_child_adds_to_its_parents_output_file(prun, program, tmp_path):
     prun.ok("--outfile-pattern", "out", "-n", 1, program, "late", 2)
     assert len(lines((tmp_path / "out").read_bytes())) == 5
