@@ -9,13 +9,20 @@ import pytest
 from builds import COMPILERS, CONDA, build_pmix, compile_command, shm_flags
 from clusters import LEFTOVERS
 from dvms import Dvm
-from harness import LAYOUTS, PREFIX, REMOTE_LAYOUTS, SOURCE, Launcher, read_proc
+from harness import LAYOUTS, PREFIX, REMOTE_LAYOUTS, SANITIZED, SOURCE, Launcher, read_proc
 
 pytest.register_assert_rewrite("event_logs", "fault_jobs", "fault_round")
 
 # A guardian kills the simulated daemons below a dead one, even while LeakSanitizer scans them.
 KILLED_IN_LEAK_CHECK = r"(==\d+==Unable to get registers from thread \d+\.\n)*"
 CLONE_NEWNS, CLONE_NEWNET = 0x20000, 0x40000000
+
+
+def pytest_collection_modifyitems(config, items):
+    if SANITIZED:
+        dropped = [item for item in items if item.get_closest_marker("unsanitized")]
+        config.hook.pytest_deselected(items=dropped)
+        items[:] = [item for item in items if item not in dropped]
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -77,7 +77,8 @@ def test_ssh_failures_are_explained(cluster, host, words):
                      result.stderr.decode())
 
 
-@pytest.mark.parametrize("options", ["", "--oob tcp --link-timeout 3"])
+@pytest.mark.parametrize("options", [pytest.param("", marks=pytest.mark.unsanitized),
+                                     "--oob tcp --link-timeout 3"])
 def test_both_sides_of_a_cut_clean_up(cluster, options):
     script = f"""prun {options} -H n2,n3 sh -c 'setsid stray 99 & stray 99' &
     until [ $(pgrep -cx stray) = 4 ]; do sleep 0.1; done

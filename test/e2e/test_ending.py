@@ -26,7 +26,7 @@ def test_message_follows_the_ranks_last_words(prun, layout):
 
 
 def test_an_early_success_ends_nothing(prun, layout):
-    assert prun.ok(*layout(2), *sh("[ $PMI_RANK = 1 ] || { sleep 2; echo done; }")) == b"done\n"
+    assert prun.ok(*layout(2), *sh("[ $PMI_RANK = 1 ] || { sleep 1; echo done; }")) == b"done\n"
 
 
 @long_form

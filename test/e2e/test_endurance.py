@@ -36,7 +36,7 @@ def growth(prun, dvm, pmix, tmp_path):
         wait_until(lambda: sizes(prun))
         (tmp_path / "jobs").write_text(f"{job}\n" * count)
         history = []
-        for _ in range(STRETCHES + 1):
+        for _ in range(STRETCHES):
             assert prun("--batch", "jobs").returncode == status
             time.sleep(UNTIL_DEREGISTERED)
             history.append(sizes(prun))

@@ -1,11 +1,14 @@
 """The name service, through MPI, PMIx and PMI-1."""
+from itertools import product
+
 import pytest
 from clients import PMI_SHELL
-from harness import PATIENCE, SIMULATED, lines, sh
+from harness import LAYOUTS, PATIENCE, SIMULATED, lines, sh
 
 
-@pytest.mark.parametrize("library", ["openmpi4", "openmpi5", "mpich4", "mpich5", "mvapich",
-                                     "intelmpi"])
+@pytest.mark.parametrize("library, layout", [
+    *product(["openmpi4", "openmpi5", "mpich4", "mpich5"], LAYOUTS),
+    ("mvapich", "here"), ("intelmpi", "here")], indirect=["layout"])
 def test_mpi_publishes_and_looks_up(prun, build_mpi, layout, library):
     out = prun.ok(*layout(3), build_mpi(library, "mpi_names"))
     assert out == 3 * b"tag#0$port=7$ then nothing\n"

@@ -159,13 +159,14 @@ def test_hosts_need_not_be_able_to_log_in_to_each_other(prun, tmp_path):
 @pytest.mark.parametrize("script, words", [
     ("exec /nowhere/orted", "exited with 127: .*/nowhere/orted: not found"),
     ("echo No route to host >&2; exit 255", "exited with 255: No route to host"),
-    ("echo still here >&2; sleep 99", "no answer in 3 s: still here"),
+    ("echo still here >&2; sleep 99", "no answer in 1 s: still here"),
     (r"printf '\001orted link: protocol 0\n'; sleep 99", r"speaks protocol 0 and .* protocol \d"),
     ("exit 0", "exited with 0"),
 ])
 def test_a_daemon_that_does_not_come(prun, tmp_path, script, words):
     ssh = write_script(tmp_path / "rsh", script)
-    message = prun.refuses("--ssh", ssh, "--launch-timeout", 3, "-H", "far", "true")
+    seconds = 1 if "no answer" in words else 3  # time for the retries
+    message = prun.refuses("--ssh", ssh, "--launch-timeout", seconds, "-H", "far", "true")
     assert re.search("cannot start a daemon on far: .*" + words, message)
 
 
@@ -216,8 +217,8 @@ def test_keep_going_outlives_a_node(prun):
 
 
 def test_a_busy_node_and_a_stalled_reader_lose_nobody(prun, remote):
-    script = "for i in 1 2 3 4; do timeout 5 sh -c 'while :; do :; done' & done; yes | head -c 9M"
-    result = prun.run(["bash", "-c", '"$@" | (sleep 5; wc -c)', "-", "prun", *remote(3),
+    script = "for i in 1 2 3 4; do timeout 3 sh -c 'while :; do :; done' & done; yes | head -c 9M"
+    result = prun.run(["bash", "-c", '"$@" | (sleep 3; wc -c)', "-", "prun", *remote(3),
                        "--link-timeout", 2, *sh(script)])
     assert (result.stdout, result.stderr) == (b"%d\n" % (27 << 20), b"")
 

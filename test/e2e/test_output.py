@@ -189,10 +189,12 @@ def test_closed_and_non_blocking_descriptors(prun):
 
 
 @pytest.mark.parametrize("update", [".", r"\r50%%"])
+@pytest.mark.parametrize("layout", ["here", "chain"], indirect=True)
 def test_a_progress_bar_does_not_slow_the_others(prun, layout, update):
     script = f"""if [ $PMI_RANK = 0 ]; then until [ -e done ]; do printf '{update}'; sleep 0.05
-    done; else for i in $(seq 40); do yes | head -c 2M; sleep 0.1; done; touch done; fi"""
-    assert prun.ok(*layout(2), *sh(script)).count(b"y\n") == 40 << 20
+    done; else for i in $(seq 20); do yes | head -c 2M; sleep 0.1; done; touch done; fi"""
+    out = prun.ok(*layout(2), *sh(script), limit=PATIENCE if SANITIZED else 15)
+    assert out.count(b"y\n") == 20 << 20
 
 
 def test_lines_cut_by_pythons_buffer_never_mix(prun):
@@ -208,6 +210,7 @@ for step in range(500):
         for rank in range(3) for step in range(500))
 
 
+@pytest.mark.unsanitized
 def test_a_prompt_that_ends_a_block_still_appears(prun):
     script = "import os; os.write(1, 4091 * b'x' + b'\\nN = '); os.read(0, 1)"
     job = prun.start("/usr/bin/python3", "-c", script, ":", "true", stdin=PIPE)

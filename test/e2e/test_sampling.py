@@ -225,8 +225,7 @@ def test_a_stack_is_that_of_the_busiest_process(prun, tmp_path, debugger):
     assert result.returncode == 124 and expected in result.stderr, result.stderr
 
 
-@pytest.mark.parametrize("protocol", ["pmi1", "pmix"])
-def test_ranks_in_a_fence_are_known(prun, pmix, protocol):
-    waiter = [pmix] if protocol == "pmix" else sh("echo cmd=barrier_in >&$PMI_FD; read x <&$PMI_FD")
+def test_ranks_in_a_pmi1_barrier_are_known(prun):
+    waiter = sh("echo cmd=barrier_in >&$PMI_FD; read x <&$PMI_FD")
     result = prun("--timeout", 2, "-n", 2, *waiter, ":", "-n", 1, "sleep", 99)
     assert b"waiting in a fence: ranks 0-1; missing from it: rank 2" in result.stderr

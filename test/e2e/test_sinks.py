@@ -212,6 +212,7 @@ def test_a_dvms_sinks_hear_all_jobs(prun, dvm, tmp_path):
     batch = prun.start("--batch", "jobs")
     while batch.poll() is None:
         versions.add((tmp_path / "m.prom").exists() and (tmp_path / "m.prom").stat().st_mtime_ns)
+        time.sleep(0.005)
     assert batch.returncode == 0 and len(versions) <= time.monotonic() - began + 4
     assert prun("-n", 1, "--events", "own", "false").returncode == 1
     wait_until(lambda: metrics(prun)["orted_jobs_ended_total", "failure"] == 1)
