@@ -72,7 +72,8 @@ def cluster(prun, as_root, tmp_path_factory):
         keep = ["--keep", PREFIX, "--keep", tmp_path_factory.getbasetemp()]
         return prun.run([SOURCE / "contrib/testhosts", *keep, *options, "bash", "-c",
                          f"{LEFTOVERS}{script}\nstatus=$?; leftovers; exit $status"],
-                        env={"HOME": "/root", "TMPDIR": None}, limit=100)
+                        env={"HOME": "/root", "TMPDIR": None, "XDG_CACHE_HOME": str(CONDA.parent)},
+                        limit=100)
     return run
 
 
