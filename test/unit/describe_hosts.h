@@ -1,10 +1,9 @@
-/* Compares a host list with one line of text. Include it after cmocka.h. */
+/* Compares a host list with one line of text. */
 #ifndef TEST_UNIT_DESCRIBE_HOSTS_H
 #define TEST_UNIT_DESCRIBE_HOSTS_H
 
-#include <stdio.h>
-
 #include "opal/util/hostlist.h"
+#include "test/unit/support.h"
 
 /* `expected` has a word for each host: [user@]name*slots[,max=N][,port=N][,cpus=N]. */
 static inline void assert_hosts(const struct hostlist *list, const char *expected)

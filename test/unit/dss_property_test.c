@@ -1,15 +1,6 @@
 /* Properties of dss on random records. The seeds are fixed, so a failure repeats. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
-#include <stdlib.h>
-#include <string.h>
-
 #include "opal/dss/registry.h"
+#include "test/unit/support.h"
 
 #define MAX_FIELDS 5
 #define MAX_LAYOUTS 3
@@ -29,23 +20,18 @@ struct trial {
     struct dss_buffer buffer;
 };
 
-static unsigned short generator[3];
+static unsigned generator;
 
-static size_t below(size_t limit)
-{
-    return (size_t)nrand48(generator) % limit;
-}
-
-static void *random_bytes(void *memory, size_t size)
+static void *scramble(void *memory, size_t size)
 {
     for (size_t i = 0; i < size; i++)
-        ((uint8_t *)memory)[i] = (uint8_t)below(256);
+        ((uint8_t *)memory)[i] = (uint8_t)below(&generator, 256);
     return memory;
 }
 
 static dss_type random_type(void)
 {
-    return (dss_type)(1 + below(DSS_NODE_STATS));
+    return (dss_type)(1 + below(&generator, DSS_NODE_STATS));
 }
 
 static size_t element_size(const struct dss_field *field)
@@ -56,12 +42,13 @@ static size_t element_size(const struct dss_field *field)
 static void make_layout(struct layout *layouts, size_t index)
 {
     struct layout *layout = &layouts[index];
-    size_t count = 1 + below(MAX_FIELDS), size = 0, alignment = _Alignof(max_align_t);
+    size_t count = 1 + below(&generator, MAX_FIELDS), size = 0, alignment = _Alignof(max_align_t);
     for (size_t i = 0; i < count; i++) {
         struct dss_field *field = &layout->fields[i];
         *field = (struct dss_field){"f", random_type(), .offset = size};
-        field->record = index && below(3) == 0 ? &layouts[below(index)].record : NULL;
-        field->is_array = below(3) == 0;
+        field->record =
+            index && below(&generator, 3) == 0 ? &layouts[below(&generator, index)].record : NULL;
+        field->is_array = below(&generator, 3) == 0;
         field->count_offset = size + sizeof(void *);
         size += field->is_array ? sizeof(void *) + sizeof(size_t) : element_size(field);
         size = (size + alignment - 1) / alignment * alignment;
@@ -78,7 +65,7 @@ static void fill_record(const struct dss_record *record, char *value, int depth)
         size_t count = 1, size = element_size(field);
         char *items = value + field->offset;
         if (field->is_array) {
-            count = below(3);
+            count = below(&generator, 3);
             items = xcalloc(count, size);
             memcpy(value + field->offset, &items, sizeof items);
             memcpy(value + field->count_offset, &count, sizeof count);
@@ -104,7 +91,7 @@ static struct dss_value random_value(int depth)
 
 static struct dss_buffer random_buffer(int depth)
 {
-    struct dss_buffer buffer = {.described = below(2)};
+    struct dss_buffer buffer = {.described = below(&generator, 2)};
     struct dss_value value = random_value(depth);
     dss_pack(&buffer, DSS_VALUE, &value);
     dss_free(DSS_VALUE, &value);
@@ -114,34 +101,34 @@ static struct dss_buffer random_buffer(int depth)
 static void fill(dss_type type, void *value, int depth)
 {
     const struct dss_type_info *info = dss_find_type(type);
-    size_t size = below(8);
+    size_t size = below(&generator, 8);
     if (info->record)
         fill_record(info->record, value, depth);
     else if (type == DSS_BOOL)
-        *(bool *)value = below(2);
+        *(bool *)value = below(&generator, 2);
     else if (type == DSS_STRING)
-        *(char **)value = size ? random_bytes(xcalloc(size, 1), size - 1) : NULL;
+        *(char **)value = size ? scramble(xcalloc(size, 1), size - 1) : NULL;
     else if (type == DSS_BYTES)
-        *(struct dss_bytes *)value = (struct dss_bytes){random_bytes(xmalloc(size), size), size};
+        *(struct dss_bytes *)value = (struct dss_bytes){random_bytes(&generator, size), size};
     else if (type == DSS_VALUE)
         *(struct dss_value *)value = random_value(depth);
     else if (type == DSS_BUFFER)
         *(struct dss_buffer *)value = random_buffer(depth);
     else
-        random_bytes(value, info->size);
+        scramble(value, info->size);
 }
 
 /* Odd seeds give described buffers. */
-static void for_each_trial(unsigned short count, void (*check)(struct trial *trial))
+static void for_each_trial(unsigned count, void (*check)(struct trial *trial))
 {
-    for (unsigned short seed = 0; seed < count; seed++) {
-        memcpy(generator, (unsigned short[]){1, seed, seed}, sizeof generator);
+    for (unsigned seed = 0; seed < count; seed++) {
+        generator = seed;
         struct trial trial = {.buffer.described = seed % 2};
         for (size_t i = 0; i < MAX_LAYOUTS; i++)
             make_layout(trial.layouts, i);
         trial.record = &trial.layouts[MAX_LAYOUTS - 1].record;
         trial.value = xcalloc(1, trial.record->size);
-        trial.scratch = random_bytes(xmalloc(trial.record->size), trial.record->size);
+        trial.scratch = random_bytes(&generator, trial.record->size);
         fill_record(trial.record, trial.value, FILL_DEPTH);
         dss_pack_record(&trial.buffer, trial.record, trial.value);
         check(&trial);
@@ -259,9 +246,9 @@ static void check_corruptions(struct trial *trial)
     size_t size = trial->buffer.size;
     for (int round = 0; round < 40; round++) {
         uint8_t *data = xmemdup(trial->buffer.data, size);
-        for (size_t hits = 1 + below(3); hits > 0; hits--) {
-            size_t at = below(size);
-            data[at] = (uint8_t)below(round % 2 ? 256 : DSS_NODE_STATS + 1);
+        for (size_t hits = 1 + below(&generator, 3); hits > 0; hits--) {
+            size_t at = below(&generator, size);
+            data[at] = (uint8_t)below(&generator, round % 2 ? 256 : DSS_NODE_STATS + 1);
         }
         struct dss_buffer view = dss_view(data, size, trial->buffer.described);
         struct error err = {""};

@@ -1,18 +1,10 @@
 /* Each type of dss, its packed bytes, and what is refused. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
 #include <limits.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "opal/dss/registry.h"
 #include "opal/dss/stats.h"
+#include "test/unit/support.h"
 
 struct sample {
     dss_type type;
@@ -95,12 +87,6 @@ static const struct dss_record point_record =
                DSS_ARRAY(struct point, labels, label_count, DSS_STRING));
 
 static const struct point point = {7, (char *[]){"a", NULL}, 2};
-
-static void assert_contains(const char *text, const char *part)
-{
-    if (!strstr(text, part))
-        fail_msg("'%s' lacks '%s'", text, part);
-}
 
 static void assert_packed(const struct dss_buffer *buffer, const char *expected)
 {

@@ -1,17 +1,9 @@
 /* hwloc topologies in typed buffers. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
 #include <hwloc.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "opal/dss/dss.h"
 #include "opal/topo/topo_dss.h"
+#include "test/unit/support.h"
 
 #define SETS(cpus) \
     "cpuset=\"" cpus "\" complete_cpuset=\"" cpus "\" nodeset=\"0x1\" complete_nodeset=\"0x1\""

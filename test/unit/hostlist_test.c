@@ -1,17 +1,8 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include <cmocka.h>
-
 #include "opal/util/hostlist.h"
 #include "opal/util/hostrange.h"
 #include "opal/util/strv.h"
 #include "test/unit/describe_hosts.h"
+#include "test/unit/support.h"
 
 static void assert_parsed(const char *text, const char *expected)
 {
@@ -170,11 +161,6 @@ static void a_refused_merge_changes_nothing(void **state)
     assert_string_equal(err.text, "a is given both port=22 and port=23");
     assert_hosts(&list, "a*0,port=22");
     hostlist_clear(&list);
-}
-
-static unsigned below(unsigned *seed, unsigned limit)
-{
-    return (unsigned)rand_r(seed) % limit;
 }
 
 /* Writes a random pair of brackets, and lists the numbers that it stands for. */

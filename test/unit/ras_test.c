@@ -1,16 +1,6 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
-#include <cmocka.h>
-
 #include "orted/ras.h"
 #include "test/unit/describe_hosts.h"
+#include "test/unit/support.h"
 
 extern const struct ras_component ras_hostfile_component, ras_default_hostfile_component,
     ras_slurm_component, ras_pbs_component, ras_lsf_component, ras_gridengine_component;
@@ -28,18 +18,6 @@ static const struct framework framework = {"ras", RAS_INTERFACE_VERSION, compone
 
 /* The tests run in a folder of their own, and this is the one file in it. */
 #define FILE_NAME "hosts.txt"
-static char folder[] = P_tmpdir "/ras_test.XXXXXX";
-
-static int enter_folder(void **state)
-{
-    return mkdtemp(folder) ? chdir(folder) : -1;
-}
-
-static int remove_folder(void **state)
-{
-    unlink(FILE_NAME);
-    return rmdir(folder);
-}
 
 static void set_param(const char *name, const char *value)
 {
@@ -56,13 +34,6 @@ static int forget_all_sources(void **state)
 static void set(const char *variable, const char *value)
 {
     assert_int_equal(setenv(variable, value, 1), 0);
-}
-
-static void write_file(const char *text)
-{
-    FILE *file = must_have(fopen(FILE_NAME, "w"));
-    fputs(text, file);
-    assert_int_equal(fclose(file), 0);
 }
 
 static bool read_hosts(struct hostlist *hosts, struct error *err)
@@ -89,14 +60,13 @@ static void assert_refused(const char *message)
     struct error err;
     if (read_hosts(&hosts, &err))
         fail_msg("accepted; expected \"%s\"", message);
-    if (!strstr(err.text, message))
-        fail_msg("got \"%s\", not \"%s\"", err.text, message);
+    assert_contains(err.text, message);
     hostlist_clear(&hosts);
 }
 
 static void use_hostfile(const char *text)
 {
-    write_file(text);
+    write_file(FILE_NAME, text);
     set_param("hostfile", FILE_NAME);
 }
 
@@ -210,7 +180,7 @@ static void a_variable_can_name_the_host_file(void **state)
 {
     const char *const variables[] = {"OMPI_MCA_orte_default_hostfile",
                                      "PRTE_MCA_prte_default_hostfile", "HYDRA_HOST_FILE"};
-    write_file("job-0.job.svc slots=2\njob-1.job.svc:2\n");
+    write_file(FILE_NAME, "job-0.job.svc slots=2\njob-1.job.svc:2\n");
     for (size_t i = 0; i < ARRAY_LEN(variables); i++) {
         set(variables[i], FILE_NAME);
         assert_read("job-0.job.svc*2 job-1.job.svc*2", FILE_NAME);
@@ -222,7 +192,7 @@ static void a_variable_can_name_the_host_file(void **state)
 
 static void a_variable_can_give_the_slots_of_bare_hosts(void **state)
 {
-    write_file("a\nb slots=2\n");
+    write_file(FILE_NAME, "a\nb slots=2\n");
     set("HYDRA_HOST_FILE", FILE_NAME);
     set("PRTE_MCA_prte_set_default_slots", "8");
     assert_read("a*8 b*2", "hosts.txt with PRTE_MCA_prte_set_default_slots");
@@ -234,7 +204,7 @@ static void a_variable_can_give_the_slots_of_bare_hosts(void **state)
 
 static void named_hosts_beat_an_allocation_which_beats_the_default_file(void **state)
 {
-    write_file("default\n");
+    write_file(FILE_NAME, "default\n");
     set("HYDRA_HOST_FILE", FILE_NAME);
     assert_read("default*0", FILE_NAME);
     set("LSB_HOSTS", "allocated");
@@ -318,9 +288,9 @@ static void bad_slurm_variables_are_refused_by_name(void **state)
 static void pbs_has_a_line_for_each_slot(void **state)
 {
     set("PBS_NODEFILE", FILE_NAME);
-    write_file("a.site\nb.site\na.site\n");
+    write_file(FILE_NAME, "a.site\nb.site\na.site\n");
     assert_read("a.site*2 b.site*1", "PBS_NODEFILE (hosts.txt)");
-    write_file("");
+    write_file(FILE_NAME, "");
     assert_refused("PBS_NODEFILE (hosts.txt) names no host");
     set("PBS_NODEFILE", "absent");
     assert_refused("PBS_NODEFILE: cannot read absent");
@@ -330,7 +300,7 @@ static void lsf_is_read_in_each_of_its_forms(void **state)
 {
     set("LSB_HOSTS", "a a b");
     assert_read("a*2 b*1", "LSB_HOSTS");
-    write_file("c\nc\nc\nd\n");
+    write_file(FILE_NAME, "c\nc\nc\nd\n");
     set("LSB_DJOB_HOSTFILE", FILE_NAME);
     assert_read("c*3 d*1", "LSB_DJOB_HOSTFILE (hosts.txt)");
     set("LSB_MCPU_HOSTS", "e 4 f 2 e 1 ");
@@ -344,9 +314,9 @@ static void lsf_is_read_in_each_of_its_forms(void **state)
 static void grid_engine_slots_add_up_over_queues(void **state)
 {
     set("PE_HOSTFILE", FILE_NAME);
-    write_file("a 4 all.q@a UNDEFINED\nb 2 all.q@b 0,0:0,1\na 1 long.q@a <NULL>\n");
+    write_file(FILE_NAME, "a 4 all.q@a UNDEFINED\nb 2 all.q@b 0,0:0,1\na 1 long.q@a <NULL>\n");
     assert_read("a*5 b*2", "PE_HOSTFILE (hosts.txt)");
-    write_file("a 4 all.q@a UNDEFINED\nb\n");
+    write_file(FILE_NAME, "a 4 all.q@a UNDEFINED\nb\n");
     assert_refused("PE_HOSTFILE: hosts.txt:2: the second column must be a number");
 }
 
@@ -375,5 +345,5 @@ int main(void)
         TEST(lsf_is_read_in_each_of_its_forms),
         TEST(grid_engine_slots_add_up_over_queues),
     };
-    return cmocka_run_group_tests(tests, enter_folder, remove_folder);
+    return cmocka_run_group_tests(tests, enter_scratch_folder, remove_scratch_folder);
 }
