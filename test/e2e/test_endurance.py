@@ -41,6 +41,8 @@ def growth(prun, dvm, pmix, tmp_path):
             time.sleep(UNTIL_DEREGISTERED)
             history.append(sizes(prun))
         assert staying.poll() is None
+        dvm.stop()
+        staying.wait(PATIENCE)
         # The heap also jumps whenever more jobs overlap than ever before.
         return max(statistics.median_low(after[pid] - before[pid]
                                          for before, after in zip(history, history[1:]))

@@ -165,7 +165,7 @@ def test_hosts_need_not_be_able_to_log_in_to_each_other(prun, tmp_path):
 ])
 def test_a_daemon_that_does_not_come(prun, tmp_path, script, words):
     ssh = write_script(tmp_path / "rsh", script)
-    seconds = 1 if "no answer" in words else 3  # time for the retries
+    seconds = 1 if "no answer" in words else 3  # a failed login is retried until then
     message = prun.refuses("--ssh", ssh, "--launch-timeout", seconds, "-H", "far", "true")
     assert re.search("cannot start a daemon on far: .*" + words, message)
 
