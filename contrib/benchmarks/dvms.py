@@ -13,6 +13,7 @@ from . import descendants
 from .errors import Hung, Unavailable, Wrong
 from .execute import LINGER_SECONDS, Command, Pipeline, execute_and_leave
 from .launchers import FLOOR, PRRTE, Launcher
+from .paths import scratch
 
 SLOTS = 4
 HOST = f"localhost:{SLOTS}"
@@ -95,7 +96,7 @@ def _ortectl(product: Launcher, subcommand: str, name: str, *options: str) -> Co
 
 
 def _prrte(launcher: Launcher) -> Dvm:
-    uri = Path(os.environ["BENCH_SCRATCH"], "prte-uri")
+    uri = scratch("prte-uri")
     address = ("--dvm-uri", f"file:{uri}")
     start = [_beside(launcher, "prte"), "--allow-run-as-root", "--daemonize", "-H", HOST,
              "--report-uri", str(uri)]

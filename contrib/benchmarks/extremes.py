@@ -1,24 +1,19 @@
 """Inputs far from the usual: long lines, tiny writes, a large environment, queue or report."""
 
 import json
-import os
 import shutil
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from . import checks
 from .dvms import SLOTS, dvm_of
 from .execute import Command, Outcome, Pipeline, execute, execute_and_leave
 from .launchers import Job, Launcher
+from .paths import scratch
 from .programs import DRAIN
 from .streams import JOB_TIME
 from .workloads import TIME, Figures, Procedure, Start, Trial, Workload
 
 VARIABLE_BYTES = 1000
-
-
-def _scratch(name: str) -> Path:
-    return Path(os.environ["BENCH_SCRATCH"], name)
 
 
 @dataclass
@@ -40,7 +35,7 @@ class Copy(Workload):
     write: int
 
     def trial(self, launcher: Launcher) -> Trial:
-        path = _scratch("lines")
+        path = scratch("lines")
         path.write_bytes((b"x" * (self.line - 1) + b"\n") * (self.size // self.line))
         argv = ["/bin/dd", f"if={path}", f"bs={self.write}", "status=none"]
         command = launcher.command(Job(self.ranks, argv))
@@ -59,7 +54,7 @@ class Accounted(Workload):
     traces: bool = False
 
     def trial(self, launcher: Launcher) -> Procedure:
-        report, trace = _scratch("report.json"), _scratch("trace")
+        report, trace = scratch("report.json"), scratch("trace")
         options = ["--report", "--report-json", str(report), "--report-html", f"{report}.html",
                    *(["--trace", str(trace)] if self.traces else [])]
 
@@ -91,7 +86,7 @@ class Backlog(Workload):
 
     def trial(self, launcher: Launcher) -> Procedure:
         dvm = dvm_of(launcher)
-        command = Command(["bash", "-c", BACKLOG, "-", str(_scratch("fifo")), str(self.jobs),
+        command = Command(["bash", "-c", BACKLOG, "-", str(scratch("fifo")), str(self.jobs),
                            str(SLOTS), *dvm.client])
 
         def run(limit: float) -> Figures:

@@ -13,3 +13,8 @@ TESTHOSTS = CHECKOUT / "contrib" / "testhosts"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "orted"
 OPENMPI5 = CACHE / "openmpi5"
 MPICH5 = CACHE / "mpich5"
+
+
+def scratch(name: str) -> Path:
+    """In the folder that lasts for one run of the harness."""
+    return Path(os.environ["BENCH_SCRATCH"], name)

@@ -1,15 +1,14 @@
 """Dry runs: placing many ranks on assumed hardware, and printing where each would go."""
 
-import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
 from . import checks
 from .errors import Wrong
 from .execute import Command, Outcome, Pipeline
 from .launchers import PRUN, Launcher, Nodes
+from .paths import scratch
 from .sandbox import host_names
 from .workloads import ROOT_MEMORY, TIME, Figures, Trial, Workload
 
@@ -29,7 +28,7 @@ class DryRun(Workload):
         self.ranks = self.hosts * CORES
 
     def trial(self, launcher: Launcher) -> Trial:
-        hostfile = Path(os.environ["BENCH_SCRATCH"], "dry-run-hosts")
+        hostfile = scratch("dry-run-hosts")
         hostfile.write_text("".join(f"{name} slots={CORES}\n" for name in host_names(self.hosts)))
         job = ["--hostfile", str(hostfile), "-n", str(self.ranks), "--map-by", "package",
                "--rank-by", "node", "--bind-to", "core", "/bin/true"]

@@ -1,17 +1,16 @@
 """Streams of small jobs through a DVM. Every run has a new DVM, started outside the timing."""
 
-import os
 import statistics
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 from . import checks
 from .dvms import NAME, SLOTS, Dvm, Holdings, dvm_of, product_dvm, root_holdings
 from .execute import Command, Outcome, Pipeline, execute_and_leave
 from .launchers import FLOOR, PRRTE, Launcher
+from .paths import scratch
 from .programs import WIREUP
 from .workloads import Figures, Metric, Procedure, Workload
 
@@ -129,6 +128,6 @@ def _numbers(count: int) -> list[str]:
 
 
 def _job_file(lines: Iterable[str]) -> str:
-    path = Path(os.environ["BENCH_SCRATCH"], "jobs")
+    path = scratch("jobs")
     path.write_text("".join(f"{line}\n" for line in lines))
     return str(path)

@@ -50,7 +50,9 @@ def test_a_signal_ends_the_batch(prun, tmp_path, number):
     assert read_lines(batch, 1) == ["up"]
     batch.send_signal(number)
     assert batch.wait(PATIENCE) == (143 if number == signal.SIGTERM else -9)
-    assert number == signal.SIGKILL or b"15 of 20 jobs were not started" in batch.stderr.read()
+    errors = batch.stderr.read()
+    assert number == signal.SIGKILL or (b"15 of 20 jobs were not started" in errors
+                                        and errors.count(b"got SIGTERM") == 1)
     wait_until(lambda: not prun.processes())
 
 

@@ -139,3 +139,12 @@ def test_a_dvm_over_ssh(cluster, mpi):
 def test_a_dvm_in_a_slurm_allocation(cluster, build_mpi, tmp_path):
     (tmp_path / "script").write_text(DVM_SCRIPT.format(hosts="", mpi=build_mpi("openmpi4")))
     assert succeeds(cluster("salloc -Q -N3 -n4 bash script", "--slurm")) == [*GREETINGS, "40"]
+
+
+def test_a_frozen_daemon_goes_with_its_ranks_while_slurms_step_lasts(cluster, tmp_path):
+    (tmp_path / "script").write_text("""ortectl start -q --link-timeout 2
+    prun --dvm default -H n3 sh -c 'kill -STOP $PPID; exec stray 99' 2>/dev/null; echo status $?
+    while pgrep -x stray >/dev/null && ((SECONDS < 20)); do sleep 0.1; done
+    echo strays $(pgrep -cx stray); prun --dvm default -H n2 hostname; ortectl stop""")
+    assert succeeds(cluster("salloc -Q -N3 -n3 bash script", "--slurm")) == [
+        "n2", "status 125", "strays 0"]

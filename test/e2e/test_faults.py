@@ -2,10 +2,13 @@
 
 A round's seed is in its name. It fixes the jobs, the faults and the delays, but not the races.
 """
+import contextlib
 import os
 import signal
+import socket
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 from fault_kinds import descriptors, fill, limit_descriptors
@@ -101,6 +104,16 @@ def test_a_lack_of_descriptors_fails_only_the_job_whose_client_came(prun, pmix, 
     assert b"Too many open files" in job.communicate(b"\n", timeout=PATIENCE)[1]
     lift()
     assert bystander.communicate(b"\n", timeout=PATIENCE) == (b"0 of 1\n", b"")
+
+
+def test_the_owners_silent_callers_cannot_fill_the_root(prun, dvm, as_root):
+    daemon = dvm.start(*HERE)
+    limit_descriptors(daemon, 100)
+    [door] = Path("/dev/shm").glob("orted-session.*/dvm-*")
+    with contextlib.ExitStack() as callers:
+        for _ in range(20):
+            callers.enter_context(socket.socket(socket.AF_UNIX)).connect(str(door))
+        assert prun.ok("-n", 1, "echo", "in") == b"in\n"
 
 
 def test_a_submitter_waits_for_room_for_its_descriptors(prun, dvm):
