@@ -34,7 +34,7 @@ struct link {
     const char *protocol;
     const struct link_handlers *handlers;
     void *arg;
-    struct watch *readable, *writable, *heartbeat, *closing;
+    struct watch *readable, *writable, *heartbeat, *closing, *reread;
 
     struct bytebuf input;
     bool greeted, was_greeted;
@@ -104,6 +104,7 @@ void link_fail(struct link *link, const char *reason)
     watch_enable(link->readable, false);
     watch_enable(link->writable, false);
     watch_enable(link->heartbeat, false);
+    watch_enable(link->reread, false);
     watch_trigger(link->closing);
 }
 
@@ -234,7 +235,7 @@ static void on_readable(void *arg)
     link->input.size += (size_t)got;
     link->silent_beats = 0;
     if (stream->read && room - (size_t)got < MIN_READ)
-        watch_trigger(link->readable); /* it may hold more, of which its descriptor shows nothing */
+        watch_after(link->reread, 0); /* it may hold more, of which its descriptor shows nothing */
     if (!link->was_greeted)
         read_greeting(link);
     if (!link->was_greeted)
@@ -290,6 +291,7 @@ struct link *link_create(const struct stream *stream, const char *protocol,
         .readable = watch_readable(stream->in_fd, on_readable, link),
         .writable = watch_writable(stream->out_fd, write_frames, link),
         .heartbeat = watch_timer(on_heartbeat, link),
+        .reread = watch_timer(on_readable, link),
         .closing = watch_timer(on_closing, link),
     };
     fcntl(stream->in_fd, F_SETFL, O_NONBLOCK);
@@ -310,6 +312,7 @@ void link_destroy(struct link *link)
     watch_destroy(link->writable);
     watch_destroy(link->heartbeat);
     watch_destroy(link->closing);
+    watch_destroy(link->reread);
     if (link->stream.release)
         link->stream.release(link->stream.state);
     close(link->stream.in_fd);

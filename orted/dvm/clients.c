@@ -13,7 +13,7 @@
 #include "orted/odls/rendezvous.h"
 
 #define REST_SECONDS 0.01
-#define SILENCE_SECONDS 0.2
+#define SILENCE_SECONDS 2
 #define FDS_PER_CLIENT 16 /* it holds 5, and the rest is left for running jobs */
 
 static void destroy(struct client *client)

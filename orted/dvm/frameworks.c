@@ -106,10 +106,15 @@ bool frameworks_wiring(struct wiring *wiring, uint64_t cargo, struct error *err)
     wiring->root_starts_all = starts_many || setting_flag("no_tree_spawn");
     if (starts_many || setting_text("port_range"))
         set_default("oob", "tcp");
-    wiring->falls_back = cargo >= HEAVY_CARGO && wiring->plm == &plm_ssh_component &&
-                         !wiring->root_starts_all && !setting_text("oob");
+    wiring->falls_back |= cargo >= HEAVY_CARGO && wiring->plm == &plm_ssh_component &&
+                          !wiring->root_starts_all && !setting_text("oob");
     set_default("oob", wiring->falls_back ? "tcp" : "channel");
     wiring->oob = (const struct oob_component *)component_select(&oob, err);
+    if (!wiring->oob && wiring->falls_back) {
+        param_set("oob", "channel", PARAM_COMMAND_LINE, NULL, NULL);
+        wiring->oob = &oob_channel_component;
+        wiring->falls_back = false;
+    }
     if (!wiring->oob)
         return false;
     return wiring->oob->listen || !starts_many ||

@@ -25,11 +25,12 @@ struct wiring {
     const struct plm_component *plm;
     const struct oob_component *oob;
     bool root_starts_all;
-    bool falls_back; /* to the launch command's stdio, where `oob` cannot connect */
+    bool falls_back; /* to the launch command's stdio, where `oob` cannot load or connect */
 };
 
 /* The root's choice also goes into the settings, so that every daemon makes the same.
- * `cargo` is the bytes that every link is known to have to carry. */
+ * `cargo` is the bytes that every link is known to have to carry. A child first sets
+ * `falls_back` as its parent has it. */
 bool frameworks_wiring(struct wiring *wiring, uint64_t cargo, struct error *err);
 
 /* Without `wants_cgroups`, no time is spent to find out whether there could be any. */

@@ -63,11 +63,10 @@ static void on_boot(struct join *join, const struct msg_boot *boot)
     frameworks_configure(&boot->settings);
     join->hello.name = xstrdup(boot->name_variable ? getenv(boot->name_variable) : boot->name);
     memcpy(daemon->key, boot->key.data, sizeof daemon->key);
-    bool is_wired = frameworks_wiring(&daemon->wiring, 0, &err);
     daemon->wiring.falls_back = boot->falls_back;
     if (!join->hello.name)
         give_up(join, "its node's name is missing", boot->name_variable);
-    else if (!is_wired)
+    else if (!frameworks_wiring(&daemon->wiring, 0, &err))
         give_up(join, "cannot join", err.text);
     else if (daemon->wiring.oob->connect)
         connect_to(join, &boot->contact);

@@ -235,16 +235,18 @@ void root_job_end_late(struct root_job *job, const char *text)
     root_job_fail(job, EXIT_LIMIT, text);
 }
 
-static void note_signal(struct root_job *job, int signal)
+static void note_signal(struct root_job *job, const struct msg_signal *request)
 {
+    int signal = request->signal;
     struct error err;
     error_set(&err, "got %s; ending the job%s", signal_name(signal).text,
               signal == SIGINT && job->node_job ? " (interrupt again to kill it at once)" : "");
     /* A batch says it once for all its jobs, and a parent for its children. */
     bool is_child = job->job && job->job->plan.spec.parent;
-    if (job->is_in_batch && !is_child && !job->cause && root_job_is_failure_news(job))
+    bool is_from_batch = job->is_in_batch && request->job == 0; /* ortectl names the job */
+    if (is_from_batch && !is_child && !job->cause && root_job_is_failure_news(job))
         job->cause = xstrdup(err.text);
-    note_failure(job, 128 + signal, is_child || job->is_in_batch ? NULL : err.text);
+    note_failure(job, 128 + signal, is_child || is_from_batch ? NULL : err.text);
 }
 
 void root_job_interrupt(struct root_job *job, const struct msg_signal *request)
@@ -260,7 +262,7 @@ void root_job_interrupt(struct root_job *job, const struct msg_signal *request)
         return;
     bool is_insistent =
         request->signal == SIGINT && (job->is_interrupted || job->state == JOB_ENDING);
-    note_signal(job, request->signal);
+    note_signal(job, request);
     if (is_insistent) {
         signal_ranks(job, (struct msg_signal){.signal = SIGKILL, .ends_job = true});
         job->grace = 0;

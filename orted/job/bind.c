@@ -124,11 +124,16 @@ static int sharers_last(const void *a, const void *b)
     return order ? order : (left > right) - (left < right);
 }
 
-/* For a rank that has no wish of its own, and does not divide what is left. */
+/* For a rank that has no wish of its own, and does not divide what is left. A slot's width gives
+ * way to the number of ranks, and to the size of the objects that they are mapped to. */
 static uint32_t share_of(const struct binder *binder, const struct party *party)
 {
+    const struct pool *pool = &party->pool;
     uint32_t cpus = binder->request->busy ? binder->request->cpus_per_slot : 0;
-    return MAX(party->policy->threads, units_per_slot(cpus, party->pool.count, party->pool.cpus));
+    size_t places = party->objects.count * MAX(party->policy->per_object, 1);
+    uint32_t room = (uint32_t)(pool->count / MAX(places, binder->request->count));
+    uint32_t width = units_per_slot(cpus, pool->count, pool->cpus);
+    return MAX(party->policy->threads, MIN(width, room));
 }
 
 /* Those who named their CPUs get them first. Of the others, the last that are alike divide all

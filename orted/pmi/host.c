@@ -29,6 +29,7 @@ struct departure {
 struct hosted_job {
     struct services *services;
     bool is_registered;
+    bool holds_gate; /* a client of its was not let in, and must not learn that while it lives */
     struct acquaintance *acquaintances;
     struct idset ended; /* of its ranks here */
     struct watch *fence_check;
@@ -105,18 +106,32 @@ static void fail_job(const struct hosted_job *job, const char *text)
     team_fail(&job->services->team, err.text);
 }
 
+static bool has_running_ranks(const struct hosted_job *job)
+{
+    return job->ended.count < job->services->job->local_count;
+}
+
 /* Without a handshake, the client may be any job's. */
 static bool fail_job_of(const struct handshake_bytes *handshake, const char *text)
 {
-    bool has_failed = false;
-    for (const struct hosted_job *job = host.jobs; job; job = job->next) {
+    bool holds_gate = false;
+    for (struct hosted_job *job = host.jobs; job; job = job->next) {
         const char *name = job->services->job->plan.name;
         if (handshake && !memmem(handshake->data, handshake->size, name, strlen(name) + 1))
             continue;
+        job->holds_gate = true;
+        holds_gate |= has_running_ranks(job);
         fail_job(job, text);
-        has_failed = true;
     }
-    return has_failed;
+    return holds_gate;
+}
+
+static void resume_gate_if_free(void)
+{
+    for (const struct hosted_job *job = host.jobs; job; job = job->next)
+        if (job->holds_gate && has_running_ranks(job))
+            return;
+    gate_resume();
 }
 
 static bool make_ready(const struct handshake_bytes *handshake)
@@ -181,7 +196,7 @@ bool host_add_job(struct services *services, struct error *err)
     }
     if (!open_gate(err))
         return false;
-    gate_resume();
+    resume_gate_if_free();
     describe_server(&services->node.server_env, services->job);
     struct hosted_job *job = xcalloc(1, sizeof *job);
     job->services = services;
@@ -265,7 +280,7 @@ void host_remove_job(struct services *services, bool is_stopping)
     if (!job)
         return;
     LL_DELETE(host.jobs, job);
-    gate_resume();
+    resume_gate_if_free();
     watch_destroy(job->fence_check);
     idset_clear(&job->ended);
     forget_acquaintances(job->acquaintances);
@@ -314,7 +329,7 @@ void host_post(mailbox_fn *fn, void *arg)
 static void check_fences(void *arg)
 {
     struct hosted_job *job = arg;
-    if (job->ended.count == job->services->job->local_count)
+    if (!has_running_ranks(job))
         return;
     if (job->is_registered)
         host.server->spare_ended(job->services->job->plan.name, &job->ended);
@@ -330,6 +345,8 @@ void host_on_rank_exit(const struct services *services, uint32_t local_index)
     if (!job)
         return;
     idset_add(&job->ended, services->job->local[local_index]);
+    if (job->holds_gate)
+        resume_gate_if_free();
     if (!job->fence_check) {
         job->fence_check = watch_timer(check_fences, job);
         watch_after(job->fence_check, FENCE_CHECK_SECONDS);

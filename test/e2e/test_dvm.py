@@ -94,6 +94,9 @@ def test_a_slot_is_as_wide_as_slurms_task(prun, dvm, topology):
     jobs = [dvm.hold("--report-bindings", "--json", "-n", 1) for _ in range(2)]
     assert [read_placement(job)[0]["cpus"] for job in jobs] == ["0-3", "4-7"]
     assert [release(job) for job in jobs] == [0, 0]
+    for wish in "--map-by core", "--cpu-set 0-1", "--map-by ppr:1:core":
+        out = prun.ok("--dry-run", "--json", "-n", 2, *wish.split(), "true")
+        assert all(len(cpu_set(rank["cpus"])) <= 2 for rank in json.loads(out)["ranks"])
 
 
 def test_random_jobs_never_share_a_core_or_a_gpu(prun, dvm, tmp_path):

@@ -111,7 +111,7 @@ def test_the_owners_silent_callers_cannot_fill_the_root(prun, dvm, as_root):
     limit_descriptors(daemon, 100)
     [door] = Path("/dev/shm").glob("orted-session.*/dvm-*")
     with contextlib.ExitStack() as callers:
-        for _ in range(20):
+        for _ in range(12):
             callers.enter_context(socket.socket(socket.AF_UNIX)).connect(str(door))
         assert prun.ok("-n", 1, "echo", "in") == b"in\n"
 

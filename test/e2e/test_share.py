@@ -5,8 +5,8 @@ import random
 import shutil
 
 import pytest
-from harness import (LOCAL_SSH, PATIENCE, PIPE, SIMULATED, lines, read_lines, sh, wait_until,
-                     write_script)
+from harness import (LOCAL_SSH, PATIENCE, PIPE, PREFIX, SIMULATED, lines, read_lines, sh,
+                     wait_until, write_script)
 
 MB = 1 << 20
 
@@ -35,6 +35,17 @@ def test_nodes_without_ranks_pass_on_files_larger_than_what_they_keep(prun, dvm,
     out = prun.ok("-H", "a,c", *(f"--share=F{i}={i}" for i in range(3)),
                   *sh("sha256sum $ORTED_SHARE_F0 $ORTED_SHARE_F1 $ORTED_SHARE_F2 | cut -c-64"))
     assert lines(out) == sorted(2 * sums)
+
+
+def test_a_large_file_needs_no_tcp_plugin(prun, tmp_path):
+    shutil.copytree(PREFIX / "libexec", tmp_path / "libexec", symlinks=True,
+                    ignore=shutil.ignore_patterns("oob_tcp.so"))
+    shutil.copytree(PREFIX / "bin", tmp_path / "bin")
+    (tmp_path / "data").touch()
+    os.truncate(tmp_path / "data", 64 * MB)
+    result = prun.run([tmp_path / "bin/prun", "--ssh", LOCAL_SSH, "-H", "a", "--share", "D=data",
+                       *sh("wc -c <$ORTED_SHARE_D")])
+    assert (result.returncode, result.stdout) == (0, b"%d\n" % (64 * MB)), result
 
 
 def test_an_empty_file_is_shared_too(prun, layout, tmp_path):
