@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "opal/proc/signals.h"
 #include "opal/util/files.h"
 #include "opal/util/log.h"
 
@@ -31,9 +32,7 @@ static bool wait_after_error(void)
 static void *copy(void *arg)
 {
     /* In the background a read then fails, and does not stop a job that may not want it. */
-    sigset_t blocked;
-    sigemptyset(&blocked);
-    sigaddset(&blocked, SIGTTIN);
+    sigset_t blocked = SIGNALS(SIGTTIN);
     pthread_sigmask(SIG_BLOCK, &blocked, NULL);
     for (ssize_t got; (got = read(STDIN_FILENO, buffer, sizeof buffer)) != 0;)
         if (got < 0 ? !wait_after_error() : !fd_write_all(copy_fd, buffer, (size_t)got))

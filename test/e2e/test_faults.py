@@ -101,7 +101,8 @@ def test_a_lack_of_descriptors_fails_only_the_job_whose_client_came(prun, pmix, 
     read_lines(bystander, 1)
     read_lines(job, 2)
     lift = leave_descriptors(daemon, 0)
-    assert b"Too many open files" in job.communicate(b"\n", timeout=PATIENCE)[1]
+    os.write(job.stdin.fileno(), b"\n")  # closing it would free descriptors in the daemon
+    assert job.wait(PATIENCE) == 125 and b"Too many open files" in job.stderr.read()
     lift()
     assert bystander.communicate(b"\n", timeout=PATIENCE) == (b"0 of 1\n", b"")
 
