@@ -133,6 +133,19 @@ void fd_close(int *fd)
     *fd = -1;
 }
 
+bool fd_can_open(size_t count)
+{
+    int *fds = xcalloc(count, sizeof *fds);
+    size_t opened = 0;
+    while (opened < count && (fds[opened] = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)) >= 0)
+        opened++;
+    for (size_t i = 0; i < opened; i++)
+        close(fds[i]);
+    free(fds);
+    errno = EMFILE;
+    return opened == count;
+}
+
 void fd_table_grow(size_t count)
 {
     int fd = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, (int)MIN(count, (size_t)getdtablesize()) - 1);

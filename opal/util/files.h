@@ -35,6 +35,9 @@ bool fd_write_all(int fd, const void *data, size_t size);
 /* Closes `*fd` unless it is -1, and sets it to -1. */
 void fd_close(int *fd);
 
+/* Whether that many more descriptors could be opened now. Sets errno. */
+bool fd_can_open(size_t count);
+
 /* Makes room for that many descriptors at once. With threads, each doubling of the kernel's table
  * stalls for milliseconds. */
 void fd_table_grow(size_t count);

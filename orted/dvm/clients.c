@@ -1,6 +1,5 @@
 #include "orted/dvm/clients.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -47,22 +46,12 @@ static void on_frame(void *arg, const uint8_t *data, size_t size)
     message_receive(client->link, data, size, on_message, client);
 }
 
-static bool can_open(int count)
-{
-    int fds[CLIENT_FDS + 1], opened = 0;
-    while (opened < count && (fds[opened] = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)) >= 0)
-        opened++;
-    for (int i = 0; i < opened; i++)
-        close(fds[i]);
-    return opened == count;
-}
-
 /* The kernel drops the descriptors for which there is no room, so the client waits for that. */
 static void on_descriptors(void *arg)
 {
     static const struct link_handlers handlers = {on_frame, on_closed};
     struct client *client = arg;
-    if (client->all->rest && !can_open(CLIENT_FDS)) {
+    if (client->all->rest && !fd_can_open(CLIENT_FDS)) {
         watch_enable(client->readable, false);
         watch_after(client->all->rest, REST_SECONDS);
         return;
@@ -94,7 +83,7 @@ struct client *clients_add(struct clients *all, int socket)
 
 static bool has_space(const struct clients *all)
 {
-    return all->count < (size_t)getdtablesize() / FDS_PER_CLIENT && can_open(CLIENT_FDS + 1);
+    return all->count < (size_t)getdtablesize() / FDS_PER_CLIENT && fd_can_open(CLIENT_FDS + 1);
 }
 
 /* One that has sent its descriptors, or for which we have no room, is not silent. */

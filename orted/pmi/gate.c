@@ -82,11 +82,12 @@ void gate_mark_library_thread(void)
     is_library_thread = true;
 }
 
-void gate_expect_library(void)
+bool gate_expect_library(void)
 {
     for (int i = 0; i < RESERVED_FDS; i++)
         fd_close(&gate.reserved[i]);
-    expects_listen = true;
+    expects_listen = fd_can_open(RESERVED_FDS);
+    return expects_listen;
 }
 
 bool gate_has_library(void)

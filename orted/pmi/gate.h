@@ -33,9 +33,9 @@ char *gate_open(const struct gate_handlers *handlers, struct error *err);
 
 void gate_resume(void);
 
-/* Put these around the start of the library. The second says whether the library listens through
- * us. */
-void gate_expect_library(void);
+/* Put these around the start of the library. The first says whether it will find the descriptors
+ * that it needs, and the second whether it listens through us. */
+bool gate_expect_library(void);
 bool gate_has_library(void);
 
 /* Call it on the library's thread, before it sends to clients. */

@@ -89,7 +89,8 @@ static bool start_library(struct error *err)
 {
     static const struct component *const none[] = {NULL};
     static const struct framework framework = {"pmi", PMI_INTERFACE_VERSION, none};
-    gate_expect_library();
+    if (!gate_expect_library())
+        return error_errno(err, "cannot start the PMIx server");
     host.server = (const struct pmi_component *)component_find(&framework, "pmix", err);
     if (!host.server)
         return false;

@@ -107,6 +107,18 @@ def test_a_lack_of_descriptors_fails_only_the_job_whose_client_came(prun, pmix, 
     assert bystander.communicate(b"\n", timeout=PATIENCE) == (b"0 of 1\n", b"")
 
 
+@pytest.mark.parametrize("limit", range(16, 32, 2))
+def test_the_pmix_server_is_not_started_without_room_to_finish(prun, pmix, dvm, limit):
+    dvm.start(*SIMULATED, "-H", "a,b")
+    job = prun.start(*sh(f"""[ $PMI_RANK = 0 ] || {{ echo $PPID; exec sleep 100; }}
+                             read line; exec {pmix} early-get"""), stdin=PIPE)
+    node = int(read_lines(job, 1)[0])
+    lift = limit_descriptors(node, limit - len(descriptors(node)))
+    assert b"Too many open files" in job.communicate(b"\n", timeout=PATIENCE)[1]
+    lift()
+    assert lines(prun.ok(pmix)) == ["0 of 2", "1 of 2"]
+
+
 def test_the_owners_silent_callers_cannot_fill_the_root(prun, dvm, as_root):
     daemon = dvm.start(*HERE)
     limit_descriptors(daemon, 100)
