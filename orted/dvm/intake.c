@@ -5,6 +5,7 @@
 #include <utlist.h>
 
 #include "opal/event/loop.h"
+#include "opal/util/files.h"
 #include "opal/util/textfile.h"
 #include "orted/dvm/accountant.h"
 #include "orted/dvm/annals.h"
@@ -169,6 +170,10 @@ struct submission *intake_add(struct root *root, struct client *client, struct m
 static struct submission *spawn(struct root *root, const struct submission *parent,
                                 struct msg_spawn *request, struct error *err)
 {
+    if (!fd_can_open(CLIENT_FDS)) {
+        error_errno(err, "the root has no room for its stdio");
+        return NULL;
+    }
     struct msg_submit submit = {0};
     struct submission *child = xmalloc(sizeof *child);
     *child = (struct submission){.id = ++root->last_id,

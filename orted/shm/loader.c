@@ -127,13 +127,15 @@ struct loader *loader_start(const struct job_spec *spec, const int *fds, uint64_
                               .news = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
                               .fn = fn,
                               .arg = arg};
+    bool has_fds = loader->news >= 0;
     for (size_t i = 0; i < loader->count; i++) {
         dss_copy_record(&share_record, &loader->items[i].share, &spec->shares[i]);
         loader->items[i].fd = fcntl(fds[i], F_DUPFD_CLOEXEC, 0);
+        has_fds &= loader->items[i].fd >= 0;
     }
     sem_init(&loader->may_go_on, 0, 0);
     pthread_t thread;
-    int error = loader->news < 0 ? EMFILE : pthread_create(&thread, NULL, run, loader);
+    int error = has_fds ? pthread_create(&thread, NULL, run, loader) : EMFILE;
     if (error) {
         errno = error;
         error_errno(err, "cannot start to read the files");

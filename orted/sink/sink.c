@@ -143,7 +143,9 @@ struct sink *sink_start(const struct sink_plan *plan, sink_end_fn *on_end, void 
                           .arg = arg,
                           .is_awaited = plan->is_awaited};
     strv_add_all(&sink->settings, plan->settings);
-    int error = sink->finished_fd < 0 ? EMFILE : pthread_create(&sink->thread, NULL, run, sink);
+    bool has_fds = sink->finished_fd >= 0 && (sink->host.out_fd >= 0 || plan->out_fd < 0) &&
+                   (sink->host.err_fd >= 0 || plan->err_fd < 0);
+    int error = has_fds ? pthread_create(&sink->thread, NULL, run, sink) : EMFILE;
     if (error) {
         errno = error;
         error_errno(err, "cannot start its thread");

@@ -35,10 +35,12 @@ class Job:
         (self.folder / "input").write_bytes(numbers(self.count))
         script = self.script() + (f" && exec flock -s {gate} true" if self.is_gated else "")
         hosts = ",".join(f"n{node}:1" for node in sorted(self.nodes))
+        # LeakSanitizer's check at exit never ends if its process is paused meanwhile.
+        env = {"TEST_JOB": self.name, "ASAN_OPTIONS": prun.env["ASAN_OPTIONS"] + ":detect_leaks=0"}
         with open(self.folder / "input") as source, open(self.folder / "errors", "w") as errors:
             self.process = prun.start("--tag-output", "-H", hosts, *self.options, *sh(script),
                                       stdin=source if self.has_input else DEVNULL, stderr=errors,
-                                      cwd=self.folder, env={"TEST_JOB": self.name})
+                                      cwd=self.folder, env=env)
         self.reading.set()
         self.reader = threading.Thread(target=self.read, daemon=True)
         self.reader.start()

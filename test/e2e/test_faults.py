@@ -119,6 +119,19 @@ def test_the_pmix_server_is_not_started_without_room_to_finish(prun, pmix, dvm, 
     assert lines(prun.ok(pmix)) == ["0 of 2", "1 of 2"]
 
 
+def test_sharing_names_a_lack_of_descriptors_wherever_it_strikes(prun, dvm, tmp_path):
+    (tmp_path / "data").write_text("x")
+    daemon = dvm.start(*SIMULATED, "-H", "a")
+    at_rest = len(descriptors(daemon))
+    for room in range(7, 24):
+        wait_until(lambda: len(descriptors(daemon)) <= at_rest + 1)
+        lift = leave_descriptors(daemon, room)
+        result = prun(*(f"--share=F{i}=data" for i in range(3)), "true")
+        lift()
+        assert result.returncode == 0 or b"Too many open files" in result.stderr, result
+    assert result.returncode == 0
+
+
 def test_the_owners_silent_callers_cannot_fill_the_root(prun, dvm, as_root):
     daemon = dvm.start(*HERE)
     limit_descriptors(daemon, 100)
